@@ -1,0 +1,128 @@
+"""Saving and loading: a NumPy archive of arrays with one JSON header, and never a pickle."""
+
+import json
+import os
+import zipfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import Any, ClassVar
+
+import numpy as np
+
+import cogra
+from cogra.atomic import atomic_write
+from cogra.errors import CheckpointError
+
+FORMAT_VERSION = 1
+_HEADER = "cogra.json"
+
+State = dict[str, Any]
+"""Named values, each an array or something that JSON can hold."""
+
+
+class Checkpointable(ABC):
+    """Something that saves, pickles and deep-copies as its constructor's arguments and a state."""
+
+    _kind: ClassVar[str]
+
+    @abstractmethod
+    def _config(self) -> dict[str, Any]:
+        """The constructor's arguments."""
+
+    @abstractmethod
+    def _state(self) -> State:
+        """All that has been learned."""
+
+    @abstractmethod
+    def _restore(self, state: State) -> None:
+        """Copy `state` into this newly constructed object."""
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a checkpoint for `cogra.load`. An earlier one is replaced whole or not at all."""
+        state = self._state()
+        arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
+        header = {
+            "version": FORMAT_VERSION,
+            "object": self,
+            "state": {name: value for name, value in state.items() if name not in arrays},
+        }
+        text = json.dumps(header, default=_describe)
+        with atomic_write(path) as file:
+            np.savez(file, allow_pickle=False, **arrays, **{_HEADER: np.array(text.encode())})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _rebuild, (type(self), self._config(), self._state())
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={value!r}" for name, value in self._config().items())
+        return f"{type(self).__name__}({arguments})"
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Read back what `save` wrote: a model, an optimizer, an optimizer's state or a tracker."""
+    with Path(path).open("rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                arrays = dict(archive)
+            header = json.loads(arrays.pop(_HEADER).item())
+            if header["version"] > FORMAT_VERSION:
+                raise CheckpointError(
+                    f"{path} has format version {header['version']}, and this cogra reads up to "
+                    f"{FORMAT_VERSION}; upgrade cogra"
+                )
+            restored = _construct(header["object"])
+            restored._restore(header["state"] | arrays)
+        except CheckpointError:
+            raise
+        except (zipfile.BadZipFile, *_MALFORMED) as error:
+            raise CheckpointError(
+                f"{path} is not a cogra checkpoint, or is cut off or damaged ({error})"
+            ) from error
+    return restored
+
+
+# What reading an archive with wrong bytes or wrong contents can raise.
+_MALFORMED = (AttributeError, EOFError, LookupError, OSError, RuntimeError, TypeError, ValueError)
+
+
+def restore_arrays(arrays: dict[str, Any], state: State) -> None:
+    """Fill newly allocated `arrays` from `state`. Compiled code trusts their shapes."""
+    for name, array in arrays.items():
+        if state[name].shape != array.shape:
+            raise ValueError(f"{name} has shape {state[name].shape}, not {array.shape}")
+        array[...] = state[name]
+
+
+def _rebuild(cls: type[Checkpointable], config: dict[str, Any], state: State) -> Checkpointable:
+    rebuilt = cls(**config)
+    rebuilt._restore(state)
+    return rebuilt
+
+
+def _describe(value: object) -> object:
+    if isinstance(value, np.generic):
+        return value.item()
+    if not isinstance(value, Checkpointable):
+        raise TypeError(f"a checkpoint cannot hold {value!r}; use text, numbers, lists and dicts")
+    if isinstance(value, cogra.optim.Optimizer):
+        return {"optimizer": cogra.optim.base.name_of(value), "config": value._config()}
+    return {"kind": value._kind, "config": value._config()}
+
+
+def _construct(description: dict[str, Any]) -> Any:
+    config = description["config"]
+    if "optimizer" in description:
+        name = description["optimizer"]
+        if name not in cogra.optim.registry:
+            raise CheckpointError(
+                f"the checkpoint uses the optimizer {name!r}, which is not registered; "
+                "import the module that defines it before loading"
+            )
+        return cogra.optim.registry[name](**config)
+    if "optimizer" in config:
+        config = config | {"optimizer": _construct(config["optimizer"])}
+    kind = description["kind"]
+    cls = cogra.optim.OptimizerState if kind == "OptimizerState" else getattr(cogra, kind)
+    if not issubclass(cls, Checkpointable):
+        raise TypeError(f"{kind} cannot be saved")
+    return cls(**config)

@@ -1,0 +1,36 @@
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogra.jit import Floats, kernel
+from cogra.optim.base import TunedOptimizer, register
+from cogra.optim.step import Rule, Step
+
+
+@kernel
+def _step(step: Step) -> None:
+    lr, squares = step.settings[0], step.vectors[0]
+    for i in range(len(step.params)):
+        g = step.gradient[i]
+        v = squares[i] = squares[i] + g * g
+        step.params[i] -= lr * g / (math.sqrt(v) + 1e-6)
+
+
+@register("adagrad")
+@dataclass(frozen=True)
+class AdaGrad(TunedOptimizer):
+    """AdaGrad (Duchi, Hazan and Singer, 2011), for each coordinate.
+
+    v += g²
+    θ −= lr·g / (√v + 1e-6)
+    """
+
+    def rule(self) -> Rule:
+        return _step
+
+    def memory(self, size: int, blocks: int) -> tuple[Floats, Floats]:
+        return np.zeros((1, size)), np.zeros(0)
+
+    def coordinatewise(self) -> bool:
+        return True

@@ -1,0 +1,44 @@
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogra.jit import Floats, kernel
+from cogra.optim.base import MetaTunedOptimizer, register
+from cogra.optim.step import Rule, Step
+
+
+@kernel
+def _step(step: Step) -> None:
+    up, down = step.settings[0], step.settings[1]
+    rates, previous = step.vectors[0], step.vectors[1]
+    for i in range(len(step.params)):
+        g = step.gradient[i]
+        agreement = g * previous[i]
+        factor = up if agreement > 0 else down if agreement < 0 else 1.0
+        rate = rates[i] = min(max(rates[i] * factor, 1e-10), 0.1)
+        previous[i] = g
+        step.params[i] -= rate * g
+
+
+@register("almeida")
+@dataclass(frozen=True)
+class Almeida(MetaTunedOptimizer):
+    """Almeida et al. (1999), for each coordinate, in the sign form that gives Table 1's numbers.
+
+    η = clip(η·exp(hyper_lr·sign(g·g_previous)), 1e-10, 0.1)
+    θ −= η g
+    """
+
+    def rule(self) -> Rule:
+        return _step
+
+    def settings(self) -> tuple[float, float]:
+        factor = math.exp(min(self.hyper_lr, 100))  # beyond that the clip decides alone
+        return factor, 1 / factor
+
+    def memory(self, size: int, blocks: int) -> tuple[Floats, Floats]:
+        return np.stack([np.full(size, self.lr), np.zeros(size)]), np.zeros(0)
+
+    def coordinatewise(self) -> bool:
+        return True

@@ -1,0 +1,153 @@
+"""What an optimizer is, and the registry through which checkpoints name one."""
+
+import dataclasses
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cogra.checkpoint import Checkpointable, State
+from cogra.checks import check_positive
+from cogra.jit import Floats, Ints
+from cogra.optim.step import Needs, Rule
+
+if TYPE_CHECKING:
+    from cogra.optim.state import OptimizerState
+
+
+@dataclass(frozen=True)
+class Optimizer(Checkpointable):
+    """An update rule with its settings. It holds no state, so models can share one.
+
+    `radius` confines the parameters: to a box if the rule is `coordinatewise`, else to a ball.
+    """
+
+    radius: float | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if self.radius is not None:
+            check_positive("radius", self.radius)
+
+    def __init_subclass__(cls) -> None:
+        if "__repr__" not in vars(cls):  # or @dataclass would write one that lists every default
+            cls.__repr__ = Optimizer.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        chosen = [
+            f"{item.name}={getattr(self, item.name)!r}"
+            for item in sorted(dataclasses.fields(self), key=lambda item: item.kw_only is True)
+            if getattr(self, item.name) != item.default
+        ]
+        return f"{type(self).__name__}({', '.join(chosen)})"
+
+    @abstractmethod
+    def rule(self) -> Rule:
+        """The compiled function that takes one step."""
+
+    def settings(self) -> Sequence[float]:
+        """The numbers that the rule finds in `Step.settings`."""
+        return ()
+
+    def memory(self, size: int, blocks: int) -> tuple[Floats, Floats]:
+        """The first `Step.vectors` and `Step.scalars`, for `size` parameters."""
+        return np.zeros((0, size)), np.zeros((0, blocks))
+
+    def needs(self) -> Needs:
+        """The second-order information that the rule reads."""
+        return Needs.NOTHING
+
+    def coordinatewise(self) -> bool:
+        """Whether each parameter moves by its own gradients alone."""
+        return False
+
+    def regroup(self, edges: Ints) -> Ints:
+        """The edges of the blocks that share a learning rate, given those of the model's blocks."""
+        return edges
+
+    def init(self, params: NDArray[Any], blocks: ArrayLike | None = None) -> "OptimizerState":
+        """Start to optimize your own parameters. `blocks` gives each one's block number."""
+        from cogra.optim.state import OptimizerState
+
+        return OptimizerState(self, np.shape(params), blocks)
+
+    def _config(self) -> dict[str, Any]:
+        return {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
+
+    def _state(self) -> State:
+        return {}
+
+    def _restore(self, state: State) -> None:
+        """An optimizer is its configuration."""
+
+
+@dataclass(frozen=True)
+class TunedOptimizer(Optimizer):
+    """An optimizer with a learning rate, `lr`, which its rule finds first in `Step.settings`."""
+
+    lr: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_positive("lr", self.lr)
+
+    def settings(self) -> Sequence[float]:
+        return (self.lr,)
+
+
+@dataclass(frozen=True)
+class MetaTunedOptimizer(TunedOptimizer):
+    """An optimizer whose learning rate starts at `lr`, and is itself learned at `hyper_lr`."""
+
+    hyper_lr: float
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_positive("hyper_lr", self.hyper_lr, or_zero=True)
+
+    def settings(self) -> Sequence[float]:
+        return self.lr, self.hyper_lr
+
+
+def check_optimizer(optimizer: object) -> Optimizer:
+    if not isinstance(optimizer, Optimizer):
+        raise ValueError(f"optimizer must be an instance such as optim.Cogra(), not {optimizer!r}")
+    return optimizer
+
+
+OptimizerClass = TypeVar("OptimizerClass", bound=type[Optimizer])
+
+_classes: dict[str, type[Optimizer]] = {}
+registry = MappingProxyType(_classes)
+"""Each optimizer class, by the name that checkpoints and commands use."""
+
+
+def register(name: str) -> Callable[[OptimizerClass], OptimizerClass]:
+    """A class decorator that enters an optimizer in the registry."""
+
+    def enter(cls: OptimizerClass) -> OptimizerClass:
+        # The same class again is a reloaded module, or a notebook cell that was run twice.
+        if name in _classes and _identity(_classes[name]) != _identity(cls):
+            raise ValueError(f"the optimizer name {name!r} is taken by {_identity(_classes[name])}")
+        _classes[name] = cls
+        return cls
+
+    return enter
+
+
+def name_of(optimizer: Optimizer) -> str:
+    """The name under which an optimizer's class is registered."""
+    for name, cls in _classes.items():
+        if _identity(cls) == _identity(type(optimizer)):
+            return name
+    raise ValueError(
+        f"{type(optimizer).__name__} has no name for checkpoints; "
+        'decorate the class with @cogra.optim.register("name")'
+    )
+
+
+def _identity(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__qualname__}"

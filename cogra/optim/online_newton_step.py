@@ -1,0 +1,46 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogra.checks import check_memory, check_positive
+from cogra.jit import Floats, kernel
+from cogra.optim.base import TunedOptimizer, register
+from cogra.optim.newton import newton_step, scratch_rows
+from cogra.optim.step import Rule, Step
+
+
+@kernel
+def _step(step: Step) -> None:
+    size = len(step.params)
+    root, scratch = step.vectors[:size], step.vectors[size:]
+    newton_step(step.params, root, step.gradient, step.settings[0], 1.0, step.radius, scratch)
+
+
+@register("online_newton_step")
+@dataclass(frozen=True)
+class OnlineNewtonStep(TunedOptimizer):
+    """Online Newton Step (Hazan, Agarwal and Kale, 2007), in the MetaGrad talk's form.
+
+    Σ = (epsilon·I + 2 lr² Σₛ gₛ gₛᵀ)⁻¹
+    θ −= lr·Σ g, projected onto the ball in the norm of Σ⁻¹
+    """
+
+    epsilon: float = 1.0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_positive("epsilon", self.epsilon)
+
+    def rule(self) -> Rule:
+        return _step
+
+    def memory(self, size: int, blocks: int) -> tuple[Floats, Floats]:
+        rows = size + scratch_rows(size)
+        check_memory(
+            f"Online Newton Step's matrices for {size:,} parameters",
+            rows * size,
+            "use AdaGrad, or MetaGrad(radius, diagonal=True)",
+        )
+        vectors = np.zeros((rows, size))
+        np.fill_diagonal(vectors, self.epsilon**-0.5)
+        return vectors, np.zeros(0)

@@ -1,0 +1,79 @@
+"""Projections onto the ball and the box around zero, in place."""
+
+import math
+
+from cogra.jit import Floats, kernel
+from cogra.vectors import dot
+
+_TOLERANCE = 1e-13
+_MOST_ITERATIONS = 60
+
+
+@kernel
+def project_onto_box(point: Floats, radius: float) -> None:
+    for i in range(len(point)):
+        if abs(point[i]) > radius:
+            point[i] = math.copysign(radius, point[i])
+
+
+@kernel
+def project_onto_ball(point: Floats, radius: float) -> None:
+    norm = math.sqrt(dot(point, point))
+    if norm > radius:
+        for i in range(len(point)):
+            point[i] *= radius / norm
+
+
+@kernel
+def project_in_metric(point: Floats, radius: float, root: Floats, scratch: Floats) -> None:
+    """Move to the ball's nearest point in the norm of Σ⁻¹, where Σ = root rootᵀ.
+
+    That point is u = (I + λΣ)⁻¹ w for the λ ≥ 0 that gives ‖u‖ = radius. The function
+    1/‖u(λ)‖ is concave and nearly linear, so Newton's method climbs to λ from 0 in a few steps.
+    `scratch` has 2n + 2 rows of n numbers.
+    """
+    n = len(point)
+    if n > 1 and dot(point, point) > radius * radius:
+        sigma, factor, nearest, pull = scratch[:n], scratch[n : 2 * n], scratch[-2], scratch[-1]
+        for i in range(n):
+            for j in range(i + 1):
+                sigma[i, j] = sigma[j, i] = dot(root[i], root[j])
+        multiplier = 0.0
+        for _ in range(_MOST_ITERATIONS):
+            _factorize(sigma, multiplier, factor)
+            _solve(factor, point, nearest)
+            norm = math.sqrt(dot(nearest, nearest))
+            if norm <= radius * (1 + _TOLERANCE):
+                break
+            _solve(factor, nearest, pull)
+            slope = 0.0
+            for i in range(n):
+                slope += pull[i] * dot(sigma[i], nearest)
+            if not slope > 0:  # Σ has underflowed in this direction
+                break
+            multiplier += (norm / radius - 1) * norm * norm / slope
+        for i in range(n):
+            point[i] = nearest[i]
+    project_onto_ball(point, radius)
+
+
+@kernel
+def _factorize(sigma: Floats, multiplier: float, factor: Floats) -> None:
+    """The lower Cholesky factor of I + λΣ."""
+    for i in range(len(sigma)):
+        for j in range(i):
+            rest = multiplier * sigma[i, j] - dot(factor[i, :j], factor[j, :j])
+            factor[i, j] = rest / factor[j, j]
+        # Each pivot is at least 1, whatever rounding says.
+        excess = multiplier * sigma[i, i] - dot(factor[i, :i], factor[i, :i])
+        factor[i, i] = math.sqrt(1 + max(excess, 0.0))
+
+
+@kernel
+def _solve(factor: Floats, right: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = (right[i] - dot(factor[i, :i], out[:i])) / factor[i, i]
+    for i in range(len(out) - 1, -1, -1):
+        solved = out[i] = out[i] / factor[i, i]
+        for j in range(i):
+            out[j] -= factor[i, j] * solved

@@ -1,0 +1,122 @@
+"""Stepping a caller's own parameters."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from cogra.checkpoint import Checkpointable, State, restore_arrays
+from cogra.errors import DivergenceError
+from cogra.jit import Floats, kernel
+from cogra.optim.base import Optimizer
+from cogra.optim.step import Needs, Step, take_step
+from cogra.optim.workspace import allocate, learned_arrays
+
+
+@kernel
+def _take_step(fields: tuple[Any, ...]) -> None:
+    take_step(Step(*fields))
+
+
+class OptimizerState(Checkpointable):
+    """What an optimizer remembers about one array of parameters. `Optimizer.init` makes it.
+
+    >>> from cogra import optim
+    >>> params = np.zeros(2)
+    >>> state = optim.Cogra().init(params)
+    >>> state.step(params, gradient=params - [3.0, 4.0], curvature=1.0)
+    >>> params
+    array([3., 4.])
+    """
+
+    _kind = "OptimizerState"
+
+    def __init__(
+        self, optimizer: Optimizer, shape: Sequence[int], blocks: ArrayLike | None = None
+    ) -> None:
+        self.optimizer = optimizer
+        self._shape = tuple(shape)
+        if not math.prod(shape):
+            raise ValueError("params is empty")
+        numbers = np.zeros(shape, dtype=np.int64) if blocks is None else np.array(blocks)
+        if numbers.shape != self._shape or numbers.dtype.kind not in "iu":
+            raise ValueError(f"blocks must be whole numbers in the shape of params, {self._shape}")
+        self._blocks = numbers
+        self._order = np.argsort(numbers.ravel(), kind="stable")  # rules take blocks as slices
+        self._block_sizes = np.unique_counts(numbers).counts
+        self._step = allocate(optimizer, self._block_sizes.tolist())
+        if self._step.needs == Needs.HESSIAN_PRODUCT:
+            raise ValueError(
+                f"{optimizer!r} needs Hessian-vector products, which only VAR and LinearModel "
+                "supply; use curvature='exact', or Hypergradient in place of AdaptiveSA"
+            )
+
+    def step(
+        self, params: NDArray[Any], gradient: ArrayLike, curvature: ArrayLike | None = None
+    ) -> None:
+        """Update `params` in place.
+
+        Cogra and vSGD need `curvature`: for each block, in the order of the block numbers, the
+        largest eigenvalue of this example's Hessian. Global sharing uses their sum, and local
+        sharing also takes the Hessian's diagonal in the shape of `params`.
+        """
+        if not (isinstance(params, np.ndarray) and params.dtype.kind == "f"):
+            raise ValueError("params must be a NumPy array of floats, to be changed in place")
+        if not params.flags.writeable:
+            raise ValueError("params is read-only")
+        step = self._step
+        values, slopes = self._sorted("params", params), self._sorted("gradient", gradient)
+        if step.needs != Needs.NOTHING:
+            step.curvature[: len(step.edges) - 1] = self._shared(curvature)
+        step.params[:] = values
+        step.gradient[:] = slopes
+        _take_step(tuple(step))
+        if not np.isfinite(step.params).all():
+            raise DivergenceError(f"{self.optimizer!r} diverged; params are left as they were")
+        params.flat[self._order] = step.params
+
+    def _sorted(self, name: str, values: ArrayLike) -> Floats:
+        array = np.asarray(values, dtype=np.float64)
+        if array.shape != self._shape:
+            raise ValueError(f"{name} has shape {array.shape}, and {self._shape} was expected")
+        usable = np.abs(array) < 1e150  # rules square them
+        if not usable.all():
+            position = np.argwhere(~usable)[0].tolist()
+            raise ValueError(f"{name}{position} is {array[*position]}; it must be below 1e150")
+        return array.ravel()[self._order]
+
+    def _shared(self, curvature: ArrayLike | None) -> Floats:
+        """The caller's curvature as one number for each learning rate."""
+        if curvature is None:
+            raise ValueError(
+                f"{type(self.optimizer).__name__} needs curvature, one number a block; "
+                "MetaGrad needs gradients only"
+            )
+        array = np.asarray(curvature, dtype=np.float64)
+        if not ((array >= 0) & (array < math.inf)).all():
+            raise ValueError(f"curvature must be finite and not negative, not {curvature!r}")
+        local = self._step.needs == Needs.DIAGONAL
+        if local and array.shape == self._shape and array.size != len(self._block_sizes):
+            return array.ravel()[self._order]
+        single = len(self._step.edges) == 2
+        if array.size != len(self._block_sizes) and not (single and array.size == 1):
+            raise ValueError(
+                f"curvature has {array.size} numbers for {len(self._block_sizes)} blocks"
+            )
+        if local:
+            return np.repeat(array, self._block_sizes)
+        return np.full(1, array.sum()) if single else array.ravel()
+
+    def _config(self) -> dict[str, Any]:
+        return {"optimizer": self.optimizer, "shape": self._shape, "blocks": self._blocks.tolist()}
+
+    def _state(self) -> State:
+        return learned_arrays(self._step)
+
+    def _restore(self, state: State) -> None:
+        restore_arrays(self._state(), state)
+
+    def __repr__(self) -> str:
+        return f"<state of {self.optimizer!r} for parameters of shape {self._shape}>"

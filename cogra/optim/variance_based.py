@@ -1,0 +1,70 @@
+"""What vSGD and Cogra have in common: the rate η = ‖ḡ‖² / (h̄ v̄), its sharing, and curvature."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from cogra.checks import check_choice, check_count
+from cogra.jit import Floats, Ints, kernel
+from cogra.optim.base import Optimizer
+from cogra.optim.step import Needs, Step
+from cogra.vectors import dot, set_scaled
+
+
+@kernel
+def optimal_rate(mean_norm: float, mean_square: float, curvature: float) -> float:
+    """η from ‖ḡ‖², v̄ and h̄."""
+    denominator = curvature * mean_square
+    return mean_norm / denominator if denominator > 0 else 0.0
+
+
+@kernel
+def iterate_power(step: Step) -> None:
+    """Turn the product Hψ in `step.curvature` into one curvature a block, and renew ψ."""
+    for block in range(len(step.edges) - 1):
+        start, stop = step.edges[block], step.edges[block + 1]
+        product = step.curvature[start:stop]
+        norm = math.sqrt(dot(product, product))
+        if norm > 0:
+            set_scaled(step.vectors[0, start:stop], 1 / norm, product)
+        step.curvature[block] = norm  # block <= start, so no unread product is overwritten
+
+
+@dataclass(frozen=True)
+class VarianceBased(Optimizer):
+    """`sharing` says which parameters share a rate: each block's, all of them, or none.
+
+    `curvature` is the example's own (`exact`), or one step of power iteration a row (`power`)
+    from a standard normal vector that `seed` draws.
+    """
+
+    sharing: Literal["block", "global", "local"] = "block"
+    curvature: Literal["exact", "power"] = "exact"
+    seed: int = field(default=0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_choice("sharing", self.sharing, ("block", "global", "local"))
+        check_choice("curvature", self.curvature, ("exact", "power"))
+        check_count("seed", self.seed, 0)
+
+    def needs(self) -> Needs:
+        if self.curvature == "power":
+            return Needs.HESSIAN_PRODUCT
+        return Needs.DIAGONAL if self.sharing == "local" else Needs.BLOCK_CURVATURE
+
+    def coordinatewise(self) -> bool:
+        return self.sharing == "local"
+
+    def regroup(self, edges: Ints) -> Ints:
+        if self.sharing == "local":
+            return np.arange(edges[-1] + 1, dtype=np.int64)
+        return edges if self.sharing == "block" else edges[[0, -1]]
+
+    def _vectors(self, count: int, size: int) -> Floats:
+        """`count` rows of zeros, after ψ if there is one. The last row is ḡ."""
+        rows = int(self.curvature == "power")
+        probes = np.random.default_rng(self.seed).standard_normal((rows, size))
+        return np.vstack([probes, np.zeros((count, size))])

@@ -1,0 +1,75 @@
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogra.jit import Floats, flush, flush_square, kernel
+from cogra.optim.base import register
+from cogra.optim.step import Needs, Rule, Step
+from cogra.optim.variance_based import VarianceBased, iterate_power, optimal_rate
+from cogra.vectors import add_scaled
+
+
+@kernel
+def _move_mean(weight: float, g: float, mean: float) -> float:
+    return flush(mean + weight * (g - mean))
+
+
+@kernel
+def _learning_rate(step: Step, block: int, weight: float, norm: float, mean_norm: float) -> float:
+    """Update a block's v̄, h̄ and τ from ‖g‖² and ‖ḡ‖², and return its η."""
+    squares, curvatures, times = step.scalars[0], step.scalars[1], step.scalars[2]
+    v = squares[block] = flush_square((1 - weight) * squares[block] + weight * norm)
+    h = flush_square((1 - weight) * curvatures[block] + weight * step.curvature[block])
+    curvatures[block] = h
+    time = times[block]
+    times[block] = max(2.0, (1 - mean_norm / v) * time + 1) if v > 0 else time
+    return optimal_rate(mean_norm, v, h)
+
+
+@kernel
+def _block_step(step: Step) -> None:
+    if step.needs == Needs.HESSIAN_PRODUCT:
+        iterate_power(step)
+    for block in range(len(step.edges) - 1):
+        start, stop = step.edges[block], step.edges[block + 1]
+        gradient, means = step.gradient[start:stop], step.vectors[-1, start:stop]
+        weight = 1 / step.scalars[2, block]
+        norm = mean_norm = 0.0
+        for i in range(len(gradient)):
+            g = gradient[i]
+            mean = means[i] = _move_mean(weight, g, means[i])
+            norm += g * g
+            mean_norm += mean * mean
+        rate = _learning_rate(step, block, weight, norm, mean_norm)
+        add_scaled(step.params[start:stop], -rate, gradient)
+
+
+@kernel
+def _local_step(step: Step) -> None:
+    """The block step for blocks of one, as a single loop that vectorizes."""
+    if step.needs == Needs.HESSIAN_PRODUCT:
+        iterate_power(step)
+    means = step.vectors[-1]
+    for i in range(len(step.params)):
+        g, weight = step.gradient[i], 1 / step.scalars[2, i]
+        mean = means[i] = _move_mean(weight, g, means[i])
+        step.params[i] -= _learning_rate(step, i, weight, g * g, mean * mean) * g
+
+
+@register("vsgd")
+@dataclass(frozen=True)
+class VSGD(VarianceBased):
+    """Variance-based SGD (Schaul, Zhang and LeCun, 2013), with the Cogra paper's floor on τ.
+
+    From ḡ = 0, v̄ = 0, h̄ = 1 and τ = 2, and with a = 1 − 1/τ, each block takes
+
+        ḡ = a ḡ + (1−a) g      v̄ = a v̄ + (1−a) ‖g‖²      h̄ = a h̄ + (1−a) h
+        τ = max(2, (1 − ‖ḡ‖²/v̄) τ + 1)
+        θ −= ‖ḡ‖² / (h̄ v̄) · g
+    """
+
+    def rule(self) -> Rule:
+        return _local_step if self.sharing == "local" else _block_step
+
+    def memory(self, size: int, blocks: int) -> tuple[Floats, Floats]:
+        return self._vectors(1, size), np.outer([0.0, 1.0, 2.0], np.ones(blocks))

@@ -1,0 +1,107 @@
+"""The sequential mean tracker (SMT): a moving average that picks its own forgetting rate.
+
+With `a` the previous rate, each value `x` updates, in this order,
+
+    σ² = a (σ² + (1−a) ‖x − x̄‖²)      x̄ = a x̄ + (1−a) x
+    γ² = a (γ² + (1−a) ‖x̄ − m‖²)      m = a m + (1−a) x̄
+    a = σ² / (σ² + γ² + ‖x̄ − m‖²)
+
+These are equations 7 to 9 of Miyaguchi and Kajino (AAAI 2019), with the variances kept directly.
+The paper takes them as differences of moments, which cancel in floating point and lock the rate.
+
+A tracker starts as all zeros: a rate of 0 adopts the first value whole, and then becomes ½.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from cogra.checkpoint import Checkpointable, State, restore_arrays
+from cogra.jit import Floats, flush, flush_square, kernel
+
+# At exactly 0 or 1 the recursion could never move again.
+_RATE_MARGIN = 1e-12
+
+
+@kernel
+def move_means(rate: float, value: float, mean: float, slow: float) -> tuple[float, ...]:
+    """One coordinate's new x̄ and m, and its terms of ‖x − x̄‖² and ‖x̄ − m‖² before they moved."""
+    surprise = flush(value - mean)
+    mean = flush(mean + (1 - rate) * surprise)
+    lag = flush(mean - slow)
+    return mean, flush(slow + (1 - rate) * lag), surprise * surprise, lag * lag
+
+
+@kernel
+def move_rate(
+    rate: float, variance: float, mean_variance: float, surprise: float, lag: float
+) -> tuple[float, float, float]:
+    """The new a, σ² and γ², from the summed terms of `move_means`."""
+    variance = flush_square(rate * (variance + (1 - rate) * surprise))
+    mean_variance = flush_square(rate * (mean_variance + (1 - rate) * lag))
+    total = variance + mean_variance + rate * rate * lag  # moving m shrank x̄ − m by the factor a
+    if total > 0:
+        rate = min(max(variance / total, _RATE_MARGIN), 1 - _RATE_MARGIN)
+    return (rate if rate > 0 else 0.5), variance, mean_variance
+
+
+@kernel
+def move_all_means(rate: float, values: Floats, means: Floats, slow: Floats) -> tuple[float, ...]:
+    """`move_means` over a vector, in place. Returns the two sums, and ‖x̄‖²."""
+    surprise = lag = norm = 0.0
+    for i in range(len(values)):
+        mean, slow[i], surprise_term, lag_term = move_means(rate, values[i], means[i], slow[i])
+        means[i] = mean
+        surprise += surprise_term
+        lag += lag_term
+        norm += mean * mean
+    return surprise, lag, norm
+
+
+@kernel
+def _push(values: Floats, means: Floats, scalars: Floats) -> None:
+    surprise, lag, _ = move_all_means(scalars[0], values, means[0], means[1])
+    scalars[0], scalars[1], scalars[2] = move_rate(
+        scalars[0], scalars[1], scalars[2], surprise, lag
+    )
+
+
+class SMT(Checkpointable):
+    """Track the mean of a stream of numbers, or of arrays of one shape.
+
+    >>> tracker = SMT()
+    >>> tracker.push(2.0)
+    (2.0, 0.5)
+    >>> tracker.push(4.0)[0]
+    3.0
+    """
+
+    _kind = "SMT"
+
+    def __init__(self) -> None:
+        self._means = np.zeros(0)
+        self._scalars = np.zeros(3)
+
+    def push(self, value: ArrayLike) -> tuple[Any, float]:
+        """Take in a value. Returns the mean, and the weight that the past gets at the next push."""
+        values = np.array(value, dtype=np.float64)
+        if not values.size or not (np.abs(values) < 1e150).all():
+            raise ValueError(f"SMT needs finite numbers below 1e150, not {value!r}")
+        if not self._means.size:
+            self._means = np.zeros((2, *values.shape))
+        if values.shape != self._means.shape[1:]:
+            raise ValueError(f"expected shape {self._means.shape[1:]}, not {values.shape}")
+        _push(values.ravel(), self._means.reshape(2, -1), self._scalars)
+        mean = self._means[0]
+        return (mean.copy() if values.ndim else float(mean)), float(self._scalars[0])
+
+    def _config(self) -> dict[str, Any]:
+        return {}
+
+    def _state(self) -> State:
+        return {"means": self._means, "scalars": self._scalars}
+
+    def _restore(self, state: State) -> None:
+        self._means = np.zeros(state["means"].shape)
+        restore_arrays(self._state(), state)
