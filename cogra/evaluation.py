@@ -1,0 +1,105 @@
+"""The backtest: predict each row, then learn it."""
+
+import math
+import warnings
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from cogra.checks import check_count
+from cogra.errors import DivergenceError
+from cogra.forecaster import NO_TRACE, Forecaster, Trace
+from cogra.jit import Floats, kernel
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class BacktestResult:
+    """Scores run over every t ≥ `warmup` whose targets all exist, and skip missing cells."""
+
+    forecasts: Floats = field(repr=False)
+    """(rows, horizon, columns): `[t, h]` forecasts row t + h from the rows before t."""
+    mse: float
+    """Infinite if the model diverged, and NaN if there was nothing to score."""
+    diverged_at: int | None = None
+    """The row at which the model's numbers overflowed. Forecasts from there on are NaN."""
+    lower: Floats | None = field(default=None, repr=False)
+    upper: Floats | None = field(default=None, repr=False)
+    coverage: float | None = None
+    """The share of cells that lay within their interval."""
+    drift: Floats | None = field(default=None, repr=False)
+    """(rows, columns): the model's `drift` after each row."""
+
+
+def backtest(
+    model: Forecaster,
+    rows: Any,
+    horizon: int | None = None,
+    warmup: int = 0,
+    exog: Any = None,
+    *,
+    level: float | None = None,
+    drift: bool = False,
+) -> BacktestResult:
+    """Forecast before each row, then learn it. `model` is left trained.
+
+    `level` asks for intervals, and `drift` for the drift signal. `exog` has a row for each of
+    `rows`, and may have `horizon - 1` more for the last forecasts. A model that diverges gives a
+    `RuntimeWarning` and a result that says where.
+
+    >>> from cogra import VAR
+    >>> backtest(VAR(lags=0), [4.0, 4.0, 4.0, 4.0]).forecasts.ravel()
+    array([0., 4., 4., 4.])
+    """
+    if not isinstance(model, Forecaster):
+        raise ValueError(f"backtest takes a forecaster such as VAR(), not {model!r}")
+    steps = model._check_steps("horizon", horizon)
+    warmup = check_count("warmup", warmup, 0)
+    if level is not None:
+        model._check_level(level)
+    batch = model._prepare(rows, exog, ahead=steps - 1)
+    count, width = batch.rows.shape
+    trace = Trace(
+        forecasts=np.empty((count, steps, width)),
+        radii=NO_TRACE.radii if level is None else np.empty((count, steps, width)),
+        drift=np.empty((count, width)) if drift else NO_TRACE.drift,
+        level=float(level or 0),
+    )
+    first_row, diverged_at = model.rows_seen, None
+    try:
+        model._feed(batch, trace)
+    except DivergenceError:
+        diverged_at = model.rows_seen - first_row
+        for unwritten in trace[:3]:
+            unwritten[diverged_at:] = np.nan
+    mse, coverage = _score(batch.rows, trace.forecasts, trace.radii, warmup)
+    if diverged_at is None and mse == math.inf:  # only the later steps, or their sum, overflowed
+        diverged_at = int(np.argmin((np.abs(trace.forecasts) < 1e150).all(axis=(1, 2))))
+    if diverged_at is not None:
+        mse = math.inf
+        warnings.warn(f"{model!r} diverged at row {diverged_at}", RuntimeWarning, stacklevel=2)
+    return BacktestResult(
+        forecasts=trace.forecasts,
+        mse=mse,
+        diverged_at=diverged_at,
+        lower=None if level is None else trace.forecasts - trace.radii,
+        upper=None if level is None else trace.forecasts + trace.radii,
+        coverage=None if level is None else coverage,
+        drift=trace.drift if drift else None,
+    )
+
+
+@kernel
+def _score(rows: Floats, forecasts: Floats, radii: Floats, warmup: int) -> tuple[float, float]:
+    steps = forecasts.shape[1]
+    total = cells = covered = 0.0
+    for t in range(warmup, len(rows) - steps + 1):
+        for h in range(steps):
+            targets, made = rows[t + h], forecasts[t, h]
+            for i in range(len(targets)):
+                if not math.isnan(targets[i]):
+                    error = made[i] - targets[i]
+                    total += error * error
+                    cells += 1
+                    covered += len(radii) > 0 and abs(error) <= radii[t, h, i]
+    return (math.inf if math.isnan(total) else total / cells), covered / cells

@@ -1,0 +1,253 @@
+"""What every forecaster does with callers' data, so that a model deals in plain matrices only."""
+
+import copy
+from abc import abstractmethod
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cogra.checkpoint import Checkpointable, State, restore_arrays
+from cogra.checks import check_count
+from cogra.clock import Clock, stamps_of
+from cogra.columns import Columns, first_unusable, read_row, read_rows
+from cogra.errors import DivergenceError
+from cogra.jit import Floats
+
+_FLOAT = np.dtype(np.float64)
+NO_EXOG = np.zeros((0, 0))
+"""What a model's hooks get as `exog` when it has no exogenous columns."""
+
+
+class Trace(NamedTuple):
+    """Where a model writes what it said before each row. An array with no rows is not wanted."""
+
+    forecasts: Floats
+    """(rows, steps, columns)"""
+    radii: Floats
+    """(rows, steps, columns): half the width of each interval at `level`."""
+    drift: Floats
+    """(rows, columns), after the row is learned."""
+    level: float
+
+
+NO_TRACE = Trace(np.zeros((0, 0, 0)), np.zeros((0, 0, 0)), np.zeros((0, 0)), 0.0)
+
+
+class Forecaster(Checkpointable):
+    """The interface of `VAR` and `AutoForecaster`. NaN or None marks a missing cell.
+
+    Exogenous columns are those whose future is known: a row's `exog` is available when that row
+    is forecast. `metadata` is yours, for anything JSON can hold, and is saved with the model.
+    """
+
+    def __init__(self, horizon: int) -> None:
+        self._horizon = check_count("horizon", horizon, 1)
+        self.metadata: dict[str, Any] = {}
+        self._rows_seen = 0
+        self._columns: Columns | None = None
+        self._exog_columns = Columns(0)
+        self._plain_shape: tuple[int] | None = None
+        self._clock = Clock()
+
+    @property
+    def horizon(self) -> int:
+        """The most steps ahead that the model is trained and calibrated for."""
+        return self._horizon
+
+    @property
+    def rows_seen(self) -> int:
+        return self._rows_seen
+
+    @property
+    def columns(self) -> tuple[Hashable, ...] | None:
+        """The columns' names, if the first row had any."""
+        return self._columns.names if self._columns else None
+
+    @property
+    def exog_columns(self) -> tuple[Hashable, ...] | None:
+        return self._exog_columns.names
+
+    @property
+    def last_time(self) -> Any:
+        """The latest time stamp learned, or None."""
+        return self._clock.last
+
+    @property
+    def drift(self) -> Any:
+        """For each column, from 0 (steady) to 1. A Series where the columns have names."""
+        self._require_rows("drift")
+        if self.columns is None:
+            return self._drift()
+        return pd.Series(self._drift(), index=list(self.columns), name="drift")
+
+    def learn_one(self, row: Any, exog: Any = None) -> None:
+        """Learn from one row: an array, a Series or a dict. The first row fixes the columns."""
+        plain = type(row) is np.ndarray and row.shape == self._plain_shape and exog is None
+        if plain and row.dtype is _FLOAT:  # a shortcut: the general path costs more than learning
+            values = row.copy()[None]
+            if first_unusable(values) < 0:
+                self._advance(1, self._learn(values, NO_EXOG, NO_TRACE))
+                return
+        self._feed(self._prepare(row, exog, single=True), NO_TRACE)
+
+    def learn_many(self, rows: Any, exog: Any = None) -> None:
+        """Learn from rows in order: an array or a DataFrame. Forecasts continue a time index."""
+        self._feed(self._prepare(rows, exog), NO_TRACE)
+
+    def forecast(self, steps: int | None = None, exog: Any = None) -> Any:
+        """The next `steps` rows, as (steps, columns): a DataFrame where the columns have names."""
+        return self._label(self._forecast(steps, exog))
+
+    def forecast_interval(
+        self, steps: int | None = None, level: float = 0.9, exog: Any = None
+    ) -> tuple[Any, Any]:
+        """Lower and upper bounds that hold each of the next cells with probability `level`."""
+        self._check_level(level)
+        centre = self._forecast(steps, exog)
+        radii = self._radii(len(centre), float(level))
+        return self._label(centre - radii), self._label(centre + radii)
+
+    @abstractmethod
+    def _start(self, width: int, exog_width: int) -> None:
+        """Allocate the state, or raise `ValueError` if it would be too large."""
+
+    @abstractmethod
+    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
+        """Learn rows, and return how many were learned: all of them, unless the model diverged.
+
+        `exog[t]` belongs to `rows[t]`. It is `steps - 1` rows longer if `trace` wants forecasts.
+        """
+
+    @abstractmethod
+    def _predict(self, exog: Floats, out: Floats) -> bool:
+        """Write the next rows to `out` without changing the state. Are they all finite?"""
+
+    @abstractmethod
+    def _radii(self, steps: int, level: float) -> Floats:
+        """Half the width of each of the next intervals, as (steps, columns)."""
+
+    @abstractmethod
+    def _drift(self) -> Floats:
+        """A new array with each column's drift."""
+
+    @abstractmethod
+    def _arrays(self) -> dict[str, Any]:
+        """The arrays that hold all that has been learned; checkpoints read and refill them."""
+
+    def _check_level(self, level: float) -> None:
+        if not (isinstance(level, float | np.floating) and 0 < level < 1):
+            raise ValueError(f"level must be between 0 and 1, such as 0.9, not {level!r}")
+
+    def _check_steps(self, name: str, steps: int | None) -> int:
+        if steps is None:
+            return self._horizon
+        if check_count(name, steps, 1) > self._horizon:
+            raise ValueError(
+                f"{name}={steps} is beyond the model's horizon of {self._horizon}; "
+                f"create the model with horizon={steps}"
+            )
+        return int(steps)
+
+    def _require_rows(self, what: str) -> Columns:
+        if self._columns is None:
+            raise ValueError(f"there is no {what} yet; call learn_one or learn_many first")
+        return self._columns
+
+    def _forecast(self, steps: int | None, exog: Any) -> Floats:
+        if not (type(steps) is int and 0 < steps <= self._horizon):
+            steps = self._check_steps("steps", steps)
+        out = np.empty((steps, (self._columns or self._require_rows("forecast")).width))
+        future = NO_EXOG
+        if exog is not None or self._exog_columns.width:
+            future, _ = self._read_exog(exog, (steps,), single=steps == 1 and _is_one_row(exog))
+        if not self._predict(future, out):
+            raise DivergenceError(f"{self!r} has diverged, and its forecast is not finite")
+        return out
+
+    def _label(self, values: Floats) -> Any:
+        if self._columns is None or self._columns.names is None:
+            return values
+        index = self._clock.upcoming(self._rows_seen, len(values))
+        return pd.DataFrame(values, index=index, columns=pd.Index(self._columns.names))
+
+    def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "_Batch":
+        """Check a whole call's input, before anything is learned from it."""
+        read = read_row if single else read_rows
+        values, columns = read(rows, self._columns, "row", self._rows_seen)
+        if len(values) and not columns.width:
+            raise ValueError(f"row {self._rows_seen} has no columns")
+        lengths = (len(values), len(values) + ahead)
+        exog_values, exog_columns = self._read_exog(exog, lengths, single)
+        if exog_columns.width and len(exog_values) < lengths[1]:
+            exog_values = np.vstack([exog_values, np.full((ahead, exog_columns.width), np.nan)])
+        return _Batch(values, columns, exog_values, exog_columns, *stamps_of(rows, single))
+
+    def _read_exog(self, exog: Any, lengths: tuple[int, ...], single: bool) -> tuple[Any, Columns]:
+        known = self._exog_columns if self._columns else None
+        if exog is None:
+            if known and known.width:
+                raise ValueError(
+                    f"the model has exogenous columns; pass exog with {lengths[0]} rows "
+                    f"of {known.names or known.width}"
+                )
+            return NO_EXOG, self._exog_columns
+        if known and not known.width:
+            raise ValueError("the model's first row came without exog, so it takes none")
+        read = read_row if single else read_rows
+        values, columns = read(exog, known, "exog row", self._rows_seen)
+        if len(values) not in lengths:
+            raise ValueError(f"exog has {len(values)} rows, and {lengths[0]} were expected")
+        return (values if columns.width else NO_EXOG), columns
+
+    def _feed(self, batch: "_Batch", trace: Trace) -> None:
+        if not len(batch.rows):
+            return
+        if self._columns is None:
+            self._begin(batch.columns, batch.exog_columns)
+        self._advance(len(batch.rows), self._learn(batch.rows, batch.exog, trace))
+        if batch.stamps:
+            self._clock.see(batch.stamps, self._rows_seen, batch.index)
+
+    def _begin(self, columns: Columns, exog_columns: Columns) -> None:
+        self._start(columns.width, exog_columns.width)
+        self._columns, self._exog_columns = columns, exog_columns
+        self._plain_shape = None if exog_columns.width else (columns.width,)
+
+    def _advance(self, offered: int, learned: int) -> None:
+        self._rows_seen += learned
+        if learned < offered:
+            raise DivergenceError(f"{self!r} diverged at row {self._rows_seen}")
+
+    def _state(self) -> State:
+        state = {"metadata": self.metadata, "rows_seen": self._rows_seen}
+        if self._columns is None:
+            return state
+        columns = [self._columns.to_json(), self._exog_columns.to_json()]
+        return state | {"columns": columns, "stamps": self._clock.to_json()} | self._arrays()
+
+    def _restore(self, state: State) -> None:
+        self.metadata, self._rows_seen = copy.deepcopy(state["metadata"]), state["rows_seen"]
+        if "columns" in state:
+            self._begin(*map(Columns.from_json, state["columns"]))
+            self._clock.restore(state["stamps"])
+            restore_arrays(self._arrays(), state)
+
+
+class _Batch(NamedTuple):
+    rows: Floats
+    columns: Columns
+    exog: Floats
+    exog_columns: Columns
+    stamps: list[Any]
+    index: Any
+
+
+def _is_one_row(exog: Any) -> bool:
+    """For one step ahead, exog may be spelled as `learn_one` takes it."""
+    if isinstance(exog, dict):
+        return all(np.ndim(value) == 0 for value in exog.values())
+    if isinstance(exog, pd.Series):
+        return not pd.api.types.is_numeric_dtype(exog.index) and exog.index.dtype.kind == "O"
+    return np.ndim(exog) == 0 or (np.ndim(exog) == 1 and not isinstance(exog[0], dict))

@@ -1,0 +1,130 @@
+"""Online vector autoregression: the Cogra paper's model."""
+
+from typing import Any
+
+import numpy as np
+
+from cogra import var_loop
+from cogra.checks import check_choice, check_count, check_memory
+from cogra.drift import new_drift_state, read_drift
+from cogra.forecaster import NO_TRACE, Forecaster, Trace
+from cogra.intervals import level_weights, new_calibration, write_radii
+from cogra.jit import Floats
+from cogra.optim.base import Optimizer, check_optimizer
+from cogra.optim.cogra import Cogra
+from cogra.optim.workspace import allocate, learned_arrays
+
+_NO_WEIGHTS = np.zeros(0)
+
+
+class VAR(Forecaster):
+    """Predict `μ + W z`, where z joins the last `lags` rows, and step on the loss ½‖error‖².
+
+    W, μ and z start at zero, and the data is not rescaled. Exogenous values join z. Later steps
+    come from feeding forecasts back. `intervals=True` calibrates `forecast_interval`, at about
+    the cost of a full forecast for each row.
+
+    >>> model = VAR(lags=1, horizon=2)
+    >>> model.learn_many(np.tile([[1.0], [-1.0]], (100, 1)))
+    >>> model.forecast().round(2).ravel()
+    array([ 1., -1.])
+    """
+
+    _kind = "VAR"
+
+    def __init__(
+        self,
+        lags: int = 3,
+        optimizer: Optimizer | None = None,
+        horizon: int = 1,
+        *,
+        intervals: bool = False,
+    ) -> None:
+        super().__init__(horizon)
+        self._lags = check_count("lags", lags, 0)
+        self._optimizer = Cogra() if optimizer is None else check_optimizer(optimizer)
+        check_choice("intervals", intervals, (False, True))
+        self._intervals = bool(intervals)
+
+    @property
+    def lags(self) -> int:
+        return self._lags
+
+    @property
+    def optimizer(self) -> Optimizer:
+        return self._optimizer
+
+    @property
+    def weights(self) -> Floats:
+        """W, as (columns, lags × columns + exogenous columns), the newest lag first."""
+        width = self._require_rows("weight matrix").width
+        return self._step.params[:-width].reshape(width, -1).copy()
+
+    @property
+    def bias(self) -> Floats:
+        """μ."""
+        width = self._require_rows("bias").width
+        return self._step.params[-width:].copy()
+
+    def _start(self, width: int, exog_width: int) -> None:
+        inputs = self._lags * width + exog_width
+        size = width * (inputs + 1)
+        slots = self._horizon if self._intervals else 0
+        check_memory(
+            f"a VAR with {size:,} parameters",
+            size * (12 + slots),  # the optimizers that keep no matrix need up to 12 copies
+            "use fewer lags or columns, or AutoForecaster",
+        )
+        self._step = allocate(self._optimizer, [width * inputs, width])
+        self._buffers = var_loop.Buffers(
+            np.zeros((2, inputs)), np.zeros((3, width)), new_drift_state(width)
+        )
+        self._flight = var_loop.InFlight(*(np.zeros((slots, n)) for n in (size, inputs, width)))
+        self._calibration = new_calibration(slots, width)
+        # Numba recognizes plain tuples several times faster than named ones.
+        self._fields = tuple(self._step), tuple(self._buffers)
+
+    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
+        if not self._intervals and (trace is NO_TRACE or not len(trace.drift)):
+            return var_loop.learn_rows(*self._fields, rows, exog, trace.forecasts)
+        weights = level_weights(trace.level) if len(trace.radii) else _NO_WEIGHTS
+        return var_loop.learn_rows_in_detail(
+            self._step, self._buffers, self._flight, self._calibration, self._rows_seen,
+            rows, exog, trace, weights,
+        )  # fmt: skip
+
+    def _predict(self, exog: Floats, out: Floats) -> bool:
+        return var_loop.forecast(self._step.params, self._buffers.inputs, exog, out)
+
+    def _check_level(self, level: float) -> None:
+        super()._check_level(level)
+        if not self._intervals:
+            raise ValueError("this VAR does not calibrate intervals; create it with intervals=True")
+
+    def _radii(self, steps: int, level: float) -> Floats:
+        radii = np.empty((steps, self._buffers.outputs.shape[1]))
+        write_radii(self._calibration, self._rows_seen, level_weights(level), radii)
+        return radii
+
+    def _drift(self) -> Floats:
+        drift = np.empty(self._buffers.outputs.shape[1])
+        read_drift(self._buffers.drift, drift)
+        return drift
+
+    def _config(self) -> dict[str, Any]:
+        return {
+            "lags": self._lags,
+            "optimizer": self._optimizer,
+            "horizon": self._horizon,
+            "intervals": self._intervals,
+        }
+
+    def _arrays(self) -> dict[str, Any]:
+        return {
+            **learned_arrays(self._step),
+            "inputs": self._buffers.inputs[0],
+            "drift": self._buffers.drift,
+            "flight.params": self._flight.params,
+            "flight.inputs": self._flight.inputs,
+            **{f"calibration.{name}": a for name, a in self._calibration._asdict().items()},
+        }

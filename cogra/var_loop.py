@@ -1,0 +1,145 @@
+"""The compiled loop of `VAR`.
+
+A model's `inputs` are its last rows, newest first, and then the latest exogenous values.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+from cogra.affine import apply, learn
+from cogra.drift import read_drift, track_drift
+from cogra.forecaster import Trace
+from cogra.intervals import Calibration, calibrate, write_radii
+from cogra.jit import Floats, flush, kernel
+from cogra.optim.step import Step
+from cogra.vectors import copy
+
+
+class Buffers(NamedTuple):
+    inputs: Floats
+    """Two rows: the model's own, and a copy for forecasts to roll forward."""
+    outputs: Floats
+    """Three rows: the forecast, the loss's slopes, and its second derivatives."""
+    drift: Floats
+
+
+class InFlight(NamedTuple):
+    """The forecasts that wait for their rows, for calibration: a ring with one for each step.
+
+    Each keeps the parameters of the moment it was made and advances as rows arrive, because the
+    exogenous values that it depends on arrive with them.
+    """
+
+    params: Floats
+    inputs: Floats
+    errors: Floats
+
+
+@kernel
+def _predict(params: Floats, inputs: Floats, exog: Floats, t: int, out: Floats) -> None:
+    first = len(inputs) - exog.shape[1]
+    for j in range(exog.shape[1]):
+        if not math.isnan(exog[t, j]):  # a missing value stays as it last was
+            inputs[first + j] = exog[t, j]
+    apply(params, inputs, out)
+
+
+@kernel
+def _push(inputs: Floats, exog_width: int, row: Floats) -> None:
+    lagged = inputs[: len(inputs) - exog_width]
+    older = lagged[len(row) :]
+    for j in range(len(older) - 1, -1, -1):
+        older[j] = lagged[j]
+    copy(lagged[: len(row)], row)
+
+
+@kernel
+def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
+    copy(inputs[1], inputs[0])
+    finite = True
+    for h in range(len(out)):
+        if h:
+            _push(inputs[1], exog.shape[1], out[h - 1])
+        _predict(params, inputs[1], exog, h, out[h])
+        for value in out[h]:
+            finite &= math.isfinite(value)
+    return finite
+
+
+@kernel
+def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bool:
+    """Learn a row whose forecast stands in `buffers`. False if the model has diverged."""
+    inputs, outputs, drift = buffers
+    filled, slopes, bends = outputs[0], outputs[1], outputs[2]
+    size = observed = 0.0
+    for i in range(len(row)):
+        present = not math.isnan(row[i])
+        slopes[i] = flush(filled[i] - row[i]) if present else 0.0
+        bends[i] = present
+        size += filled[i] * filled[i]
+        observed += present
+        filled[i] = row[i] if present else flush(filled[i])
+    if not math.isfinite(size):
+        return False
+    for i in range(len(row)):
+        if bends[i]:
+            track_drift(drift, i, slopes[i])
+    if observed:
+        learn(step, inputs[0], slopes, bends)
+    _push(inputs[0], exog_width, filled)
+    return True
+
+
+@kernel
+def learn_rows(
+    step_fields: Any, buffer_fields: Any, rows: Floats, exog: Floats, forecasts: Floats
+) -> int:
+    """Predict and then learn each row. Returns how many were learned before any divergence."""
+    step, buffers = Step(*step_fields), Buffers(*buffer_fields)
+    for t in range(len(rows)):
+        _predict(step.params, buffers.inputs[0], exog, t, buffers.outputs[0])
+        if len(forecasts):
+            copy(forecasts[t, 0], buffers.outputs[0])
+            if forecasts.shape[1] > 1:
+                forecast(step.params, buffers.inputs, exog[t:], forecasts[t])
+        if not _learn_row(step, buffers, rows[t], exog.shape[1]):
+            return t
+    return len(rows)
+
+
+@kernel
+def learn_rows_in_detail(
+    step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration, first_row: int,
+    rows: Floats, exog: Floats, trace: Trace, level_weights: Floats,
+) -> int:  # fmt: skip
+    """`learn_rows`, with calibration if `flight` has slots, and with all of `trace`."""
+    for t in range(len(rows)):
+        row_number = first_row + t
+        if len(trace.radii):
+            write_radii(calibration, row_number, level_weights, trace.radii[t])
+        if len(flight.params):
+            _advance(flight, step.params, buffers.inputs[0], row_number, rows[t], exog[t:])
+        if not learn_rows(step, buffers, rows[t : t + 1], exog[t:], trace.forecasts[t:]):
+            return t
+        if len(flight.params):
+            calibrate(calibration, row_number, flight.errors)
+        if len(trace.drift):
+            read_drift(buffers.drift, trace.drift[t])
+    return len(rows)
+
+
+@kernel
+def _advance(
+    flight: InFlight, params: Floats, inputs: Floats, row_number: int, row: Floats, exog: Floats
+) -> None:
+    """Launch a forecast from now, and find the error of every one in flight on this row."""
+    slots = len(flight.params)
+    copy(flight.params[row_number % slots], params)
+    copy(flight.inputs[row_number % slots], inputs)
+    for h in range(slots):
+        slot, errors = (row_number - h) % slots, flight.errors[h]
+        _predict(flight.params[slot], flight.inputs[slot], exog, 0, errors)
+        _push(flight.inputs[slot], exog.shape[1], errors)
+        for i in range(len(row)):
+            error = errors[i] - row[i]
+            errors[i] = error if h <= row_number and math.isfinite(error) else math.nan
