@@ -1,0 +1,37 @@
+"""The forecasts that wait for their rows: a ring with one slot for each step of the horizon."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cogra.auto.basics import Allocate, Records
+from cogra.jit import Floats
+
+ORIGIN = np.dtype(
+    [
+        ("level", "f8"),
+        ("scale", "f8"),  # 0 until the column has moved: such a forecast teaches nothing
+        ("noise", "f8"),  # the one-step error variance that was expected, in scales
+        ("exog_share", "f8"),  # the weight of the member that reads exogenous columns
+    ]
+)
+
+
+class Forecasts(NamedTuple):
+    """Forecasts are changes from their origin's level, in its scales."""
+
+    origins: Records  # (columns, slots) of ORIGIN
+    members: Floats  # (columns, slots, members, steps)
+    season: Floats  # (columns, slots, steps): the slow profiles' part
+    mixed: Floats  # (columns, slots, steps)
+    outcomes: Floats  # (columns, steps): what the latest row made of each; NaN if nothing
+
+
+def new_forecasts(allocate: Allocate, columns: int, horizon: int, members: int) -> Forecasts:
+    return Forecasts(
+        origins=allocate((columns, horizon), ORIGIN),
+        members=allocate((columns, horizon, members, horizon)),
+        season=allocate((columns, horizon, horizon)),
+        mixed=allocate((columns, horizon, horizon)),
+        outcomes=allocate((columns, horizon)),
+    )

@@ -1,0 +1,97 @@
+"""How far to trust each member: ML-Poly on the squared error's gradient, with fading sums.
+
+With r a member's regret on one forecast, `(outcome − mix)(member − mix)`, its weight is
+
+    w ∝ max(Σ r, 0) / (1 + Σ r²)
+
+after Gaillard, Stoltz and van Erven (COLT 2014). The rule has no learning rate. A column has one
+set of weights, to which every step contributes in units of its own error variance.
+"""
+
+import math
+from typing import NamedTuple
+
+from cogra.auto.basics import Allocate, clip, slot_before
+from cogra.auto.forecasts import Forecasts
+from cogra.auto.readings import JUMP
+from cogra.jit import Floats, flush, flush_square, kernel
+
+_FADING = 0.998
+_VARIANCE_RATE = 0.002
+_RECENT_RATE = 0.1
+_RECENT_SHARE = 0.3
+_LEAST_VARIANCE = 1e-4
+# Regret that every member is granted: weights start equal, and rounding cannot decide them.
+_BENEFIT = 1e-3
+_DOUBT = 1.0
+
+
+class Mixer(NamedTuple):
+    regrets: Floats  # (columns, members)
+    squares: Floats  # (columns, members)
+    variances: Floats  # (columns, steps): of the mix's errors, in scales
+    counts: Floats  # (columns, steps): errors behind each variance
+    recent: Floats  # (columns,): the one-step variance over the last few rows
+
+
+def new_mixer(allocate: Allocate, columns: int, horizon: int, members: int) -> Mixer:
+    by_member, by_step = (columns, members), (columns, horizon)
+    return Mixer(*map(allocate, (by_member, by_member, by_step, by_step, (columns,))))
+
+
+@kernel
+def learn_mix(
+    mixer: Mixer, forecasts: Forecasts, column: int, slot: int, moved: bool, work: Floats
+) -> None:
+    """Score the column's latest outcomes. A stuck column does not shrink the variances."""
+    outcomes, regrets = forecasts.outcomes[column], mixer.regrets[column]
+    horizon, gained, squared = len(outcomes), work[0, : len(regrets)], work[1, : len(regrets)]
+    gained[:] = 0.0
+    squared[:] = 0.0
+    for h in range(horizon):
+        if math.isnan(outcomes[h]):
+            continue
+        made = slot_before(slot, h, horizon)
+        mixed = forecasts.mixed[column, made, h]
+        error = clip(outcomes[h] - mixed, JUMP * (h + 1))
+        if moved:
+            _track_variance(mixer, column, h, error * error)
+        unit = 1 / math.sqrt(max(mixer.variances[column, h], _LEAST_VARIANCE))
+        error = clip(error * unit, JUMP)
+        for k in range(len(regrets)):
+            regret = error * clip((forecasts.members[column, made, k, h] - mixed) * unit, JUMP)
+            gained[k] += regret
+            squared[k] += regret * regret
+    for k in range(len(regrets)):
+        regrets[k] = flush(_FADING * regrets[k] + gained[k] / horizon)
+        square = _FADING * mixer.squares[column, k] + squared[k] / horizon
+        mixer.squares[column, k] = flush_square(square)
+
+
+@kernel
+def _track_variance(mixer: Mixer, column: int, h: int, square: float) -> None:
+    mixer.counts[column, h] += 1
+    average, square = 1 / mixer.counts[column, h], max(square, _LEAST_VARIANCE)
+    variance = mixer.variances[column, h]
+    mixer.variances[column, h] += max(_VARIANCE_RATE, average) * (square - variance)
+    if h == 0:
+        mixer.recent[column] += max(_RECENT_RATE, average) * (square - mixer.recent[column])
+
+
+@kernel
+def expected_noise(mixer: Mixer, column: int) -> float:
+    """The next one-step error's variance, in scales: 1 at first, as for the last value."""
+    measured = mixer.variances[column, 0]
+    measured += _RECENT_SHARE * (mixer.recent[column] - measured)
+    return float(measured + (1 - measured) / (1 + mixer.counts[column, 0]))
+
+
+@kernel
+def write_weights(mixer: Mixer, column: int, weights: Floats) -> None:
+    total = 0.0
+    for k in range(len(weights)):
+        regret, square = mixer.regrets[column, k], mixer.squares[column, k]
+        weights[k] = (max(regret, 0.0) + _BENEFIT) / (_DOUBT + square)
+        total += weights[k]
+    for k in range(len(weights)):
+        weights[k] /= total

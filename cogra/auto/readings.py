@@ -1,0 +1,100 @@
+"""Each column's level and scale, kept clear of missing cells and spikes.
+
+Everything after this module works on changes divided by the scale, which is what makes forecasts
+follow any shift or rescaling of a column.
+"""
+
+import math
+
+import numpy as np
+
+from cogra.auto.basics import Record, clip
+from cogra.jit import kernel
+
+READING = np.dtype(
+    [
+        ("level", "f8"),  # the last value, or the forecast that stood in for it
+        ("change", "f8"),  # how far the level last moved
+        ("scale", "f8"),  # root mean square of the changes that were not zero
+        ("recent_scale", "f8"),
+        ("before_jump", "f8"),
+        ("after_jump", "f8"),
+        ("moves", "i8"),  # changes that were not zero
+        ("gap", "i8"),  # rows since the level was a value
+        ("started", "i8"),
+        ("just_jumped", "i8"),
+        ("shift_lead", "i8"),  # how many more jumps lasted than came straight back
+    ]
+)
+
+JUMP = 10.0
+"""A change of more than this many scales is a spike or a level shift."""
+
+_SCALE_RATE = 0.0005
+_RECENT_RATE = 0.1
+_SCALE_SPREAD = 10.0
+_MOVES_TO_JUDGE = 4
+_DECISIVE_LEAD = 2
+
+
+@kernel
+def admit(reading: Record, value: float, forecast: float) -> bool:
+    """Move the level on by one row. Returns whether its change is one to learn from."""
+    if not reading.started:
+        start(reading, value)
+        return False
+    usable = not math.isnan(value)
+    if usable:
+        usable = not _is_held_back(reading, value, forecast)
+        rescale(reading, (value - reading.level) / math.sqrt(reading.gap + 1))
+    level = value if usable else forecast
+    reading.change = level - reading.level
+    reading.level = level
+    reading.gap = 0 if usable else reading.gap + 1
+    return usable
+
+
+@kernel
+def start(reading: Record, value: float) -> None:
+    if not math.isnan(value):
+        reading.level = reading.before_jump = value
+        reading.started = 1
+
+
+@kernel
+def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
+    """A jump waits one row to prove itself, unless this column's jumps usually last."""
+    from_before = abs(value - reading.before_jump)
+    if reading.just_jumped:
+        lead = reading.shift_lead + (1 if abs(value - reading.after_jump) < from_before else -1)
+        reading.shift_lead = min(max(lead, -_DECISIVE_LEAD), _DECISIVE_LEAD)
+        reading.just_jumped = 0
+        return False
+    distance = min(abs(value - reading.level), abs(value - forecast), from_before)
+    usual = max(reading.scale, reading.recent_scale) * math.sqrt(reading.gap + 1)
+    if reading.moves < _MOVES_TO_JUDGE or distance <= JUMP * usual:
+        return False
+    reading.before_jump, reading.after_jump, reading.just_jumped = reading.level, value, 1
+    return bool(reading.shift_lead < _DECISIVE_LEAD)
+
+
+@kernel
+def rescale(reading: Record, change: float) -> None:
+    """Update the scales. Zero changes are left out, so a stuck sensor keeps its scale."""
+    if change == 0:
+        return
+    reading.moves += 1
+    if reading.moves == 1:
+        reading.scale = reading.recent_scale = abs(change)
+        return
+    change = clip(change, JUMP * max(reading.scale, reading.recent_scale))
+    recent = _blend(reading.recent_scale, change, max(_RECENT_RATE, 1 / reading.moves))
+    scale = _blend(reading.scale, change, max(_SCALE_RATE, 1 / reading.moves))
+    reading.recent_scale = recent
+    reading.scale = min(max(scale, recent / _SCALE_SPREAD), recent * _SCALE_SPREAD)
+
+
+@kernel
+def _blend(scale: float, change: float, rate: float) -> float:
+    # As a ratio, since the square of a very large or very small change is out of range.
+    return scale * math.sqrt(1 - rate + rate * (change / scale) ** 2)

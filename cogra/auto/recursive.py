@@ -1,0 +1,124 @@
+"""The member that learns one step and feeds its forecasts back.
+
+It alone reads inputs whose future is known: the seasonal profiles and the exogenous columns.
+Exogenous values arrive with their rows, after the forecasts that wait for those rows were made.
+So a forecast is made without them, and keeps its coefficients and its response to a unit shock.
+Each value's effect is added when the value is known.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from cogra.auto import lags
+from cogra.auto.basics import Allocate, Record, clip
+from cogra.auto.lags import SUMS, push, standardize
+from cogra.auto.least_squares import ERROR_LIMIT, absorb, find_gain
+from cogra.auto.readings import JUMP
+from cogra.auto.seasons import expect
+from cogra.jit import Floats, kernel
+from cogra.vectors import add_scaled, copy, dot
+
+_LAGS = 12
+_INPUT_LAGS = 2
+_FORGETTING = 0.001
+_PRIOR = 0.1
+_EXOG_PRIOR = 1.0
+
+# The features: a memory of the column, one of each seasonal input, a constant, and then a memory
+# of each exogenous column.
+INPUT = SUMS + _INPUT_LAGS
+_OWN = SUMS + _LAGS
+_SEASONAL_INPUTS = 3
+_CONSTANT = _OWN + _SEASONAL_INPUTS * INPUT
+_EXOG = _CONSTANT + 1
+
+
+class Recursive(NamedTuple):
+    covariance: Floats  # (columns, features, features)
+    coefficients: Floats  # (columns, features)
+    features: Floats  # (columns, features): those of the next row
+    inputs: Floats  # (columns, seasonal inputs, INPUT): their memories, up to the next row
+    exog_coefficients: Floats  # (columns, slots, exogenous features)
+    responses: Floats  # (columns, slots, steps): the level's path after a unit shock
+    prior: Floats  # (features,)
+
+
+def new_recursive(allocate: Allocate, columns: int, horizon: int, exog_columns: int) -> Recursive:
+    inputs = lags.prior(_INPUT_LAGS)
+    own = [lags.prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), [lags.CONSTANT_PRIOR]]
+    prior = np.append(_PRIOR * np.concatenate(own), _EXOG_PRIOR * np.tile(inputs, exog_columns))
+    return Recursive(
+        covariance=allocate((columns, len(prior), len(prior))),
+        coefficients=allocate((columns, len(prior))),
+        features=allocate((columns, len(prior))),
+        inputs=allocate((columns, _SEASONAL_INPUTS, INPUT)),
+        exog_coefficients=allocate((columns, horizon, exog_columns * INPUT)),
+        responses=allocate((columns, horizon, horizon if exog_columns else 0)),
+        prior=prior,
+    )
+
+
+@kernel
+def learn_recursive(
+    member: Recursive, column: int, exog_features: Floats, target: float, noise: float, work: Floats
+) -> None:
+    """Learn a change less its season, in scales."""
+    features, coefficients = member.features[column], member.coefficients[column]
+    gain = work[2, : len(features)]
+    copy(features[_EXOG:], exog_features)
+    variance = find_gain(gain, member.covariance[column], features, noise)
+    limit = ERROR_LIMIT * math.sqrt(1 + variance - noise)
+    add_scaled(coefficients, clip(target - dot(coefficients, features), limit), gain)
+    absorb(member.covariance[column], gain, variance, member.prior, _FORGETTING, work)
+
+
+@kernel
+def forecast_recursive(
+    member: Recursive, column: int, adjusted: Floats, calendar: Record, profiles: Floats,
+    scale: float, out: Floats, work: Floats,
+) -> None:  # fmt: skip
+    """Write the changes to expect at each step, in scales, without the exogenous columns' part."""
+    features, rolling = member.features[column], work[0, :_EXOG]
+    standardize(features[:_OWN], adjusted, scale)
+    slow, fast, long = expect(calendar, profiles, calendar.age)
+    for i, value in enumerate((slow, fast - slow, long)):
+        push(member.inputs[column, i], value, scale)
+        standardize(features[_OWN + i * INPUT :][:INPUT], member.inputs[column, i], scale)
+    features[_CONSTANT] = 1.0
+    copy(rolling, features)
+    unit, total, change = 1 / scale, 0.0, 0.0
+    for h in range(len(out)):
+        if h:
+            push(rolling[:_OWN], change, 1.0)
+        if h and calendar.short:
+            slow, fast, long = expect(calendar, profiles, calendar.age + h)
+            for i, value in enumerate((slow, fast - slow, long)):
+                push(rolling[_OWN + i * INPUT :][:INPUT], value * unit, 1.0)
+        change = clip(dot(rolling, member.coefficients[column]), JUMP)
+        total += change + slow * unit
+        out[h] = total
+
+
+@kernel
+def keep_exog_response(member: Recursive, column: int, slot: int, work: Floats) -> None:
+    coefficients, response = member.coefficients[column], member.responses[column, slot]
+    copy(member.exog_coefficients[column, slot], coefficients[_EXOG:])
+    memory = work[0, :_OWN]
+    memory[:] = 0.0
+    total, change = 0.0, 1.0
+    for h in range(len(response)):
+        total += change
+        response[h] = total
+        push(memory, change, 1.0)
+        change = clip(dot(memory, coefficients), 1.0)
+
+
+@kernel
+def add_exog_effect(
+    member: Recursive, column: int, slot: int, exog_features: Floats, share: float, out: Floats
+) -> None:
+    """Add `share` of one exogenous row's effect to `out`, which starts at that row."""
+    shock = dot(member.exog_coefficients[column, slot], exog_features)
+    add_scaled(out, share * shock, member.responses[column, slot])
