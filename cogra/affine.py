@@ -4,32 +4,33 @@ The parameters are W by rows, then μ if the model has one.
 """
 
 from cogra.jit import Floats, kernel
-from cogra.optim.step import Needs, Step, take_step
-from cogra.vectors import dot, set_scaled
+from cogra.optim.step import Needs, Step
+from cogra.vectors import dot, set_scaled, span
 
 
 @kernel
 def apply(params: Floats, inputs: Floats, out: Floats) -> None:
     width = len(inputs)
-    bias = params[len(out) * width :]
+    bias = span(params, len(out) * width, len(params))
     for i in range(len(out)):
-        out[i] = dot(params[i * width :][:width], inputs) + (bias[i] if len(bias) else 0.0)
+        out[i] = dot(span(params, i * width, (i + 1) * width), inputs) + (
+            bias[i] if len(bias) else 0.0
+        )
 
 
 @kernel
 def _backpropagate(slopes: Floats, inputs: Floats, out: Floats) -> None:
     width = len(inputs)
     for i in range(len(slopes)):
-        set_scaled(out[i * width :][:width], slopes[i], inputs)
-    set_scaled(out[len(slopes) * width :], 1.0, slopes)
+        set_scaled(span(out, i * width, (i + 1) * width), slopes[i], inputs)
+    set_scaled(span(out, len(slopes) * width, len(out)), 1.0, slopes)
 
 
 @kernel
-def learn(step: Step, inputs: Floats, slopes: Floats, bends: Floats) -> None:
-    """One optimizer step, from the loss's first and second derivatives by each output.
-
-    `slopes` is used up as scratch space.
-    """
+def differentiate(
+    step: Step, inputs: Floats, slopes: Floats, bends: Floats, scratch: Floats
+) -> None:
+    """Fill in the step's gradient and curvature, from the loss's derivatives by each output."""
     _backpropagate(slopes, inputs, step.gradient)
     width = len(inputs)
     if step.needs == Needs.BLOCK_CURVATURE:
@@ -43,13 +44,12 @@ def learn(step: Step, inputs: Floats, slopes: Floats, bends: Floats) -> None:
             step.curvature[0] += bend
     elif step.needs == Needs.DIAGONAL:
         for i in range(len(bends)):
-            row, bend = step.curvature[i * width :][:width], bends[i]
+            row, bend = span(step.curvature, i * width, (i + 1) * width), bends[i]
             for j in range(width):
                 row[j] = bend * inputs[j] * inputs[j]
         set_scaled(step.curvature[len(bends) * width :], 1.0, bends)
     elif step.needs == Needs.HESSIAN_PRODUCT:
-        apply(step.vectors[0], inputs, slopes)
-        for i in range(len(slopes)):
-            slopes[i] *= bends[i]
-        _backpropagate(slopes, inputs, step.curvature)
-    take_step(step)
+        apply(step.vectors[0], inputs, scratch)
+        for i in range(len(scratch)):
+            scratch[i] *= bends[i]
+        _backpropagate(scratch, inputs, step.curvature)

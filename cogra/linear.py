@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from cogra.affine import learn
+from cogra.affine import differentiate
 from cogra.checkpoint import Checkpointable, State, restore_arrays
 from cogra.columns import Columns, read_row, read_rows
 from cogra.errors import DivergenceError
@@ -13,7 +13,7 @@ from cogra.jit import Floats, kernel
 from cogra.losses import ABSOLUTE, HINGE, LOSSES, check_labels, evaluate, loss_code
 from cogra.optim.base import Optimizer, check_optimizer
 from cogra.optim.cogra import Cogra
-from cogra.optim.step import Needs, Step
+from cogra.optim.step import Needs, Step, take_step
 from cogra.optim.variance_based import VarianceBased
 from cogra.optim.workspace import allocate, learned_arrays
 from cogra.vectors import dot
@@ -29,7 +29,8 @@ def _learn_rows(
         if not math.isfinite(score * score):
             return t
         _, work[0, 0], work[1, 0] = evaluate(code, score, labels[t])
-        learn(step, features[t], work[0], work[1])
+        differentiate(step, features[t], work[0], work[1], work[2])
+        take_step(step)
     return len(labels)
 
 
@@ -102,7 +103,7 @@ class LinearModel(Checkpointable):
         if len(labels):
             if self._columns is None:
                 self._start(columns)
-            fields, work = tuple(self._step), np.empty((2, 1))
+            fields, work = tuple(self._step), np.empty((3, 1))
             if _learn_rows(fields, self._code, features, labels, work, scores) < len(labels):
                 raise DivergenceError(f"{self!r} diverged at row {self.rows_seen}")
         return scores

@@ -27,10 +27,10 @@ _RATE_MARGIN = 1e-12
 @kernel
 def move_means(rate: float, value: float, mean: float, slow: float) -> tuple[float, ...]:
     """One coordinate's new x̄ and m, and its terms of ‖x − x̄‖² and ‖x̄ − m‖² before they moved."""
-    surprise = flush(value - mean)
-    mean = flush(mean + (1 - rate) * surprise)
-    lag = flush(mean - slow)
-    return mean, flush(slow + (1 - rate) * lag), surprise * surprise, lag * lag
+    surprise = value - mean
+    mean += (1 - rate) * surprise
+    lag = mean - slow
+    return flush(mean), flush(slow + (1 - rate) * lag), surprise * surprise, lag * lag
 
 
 @kernel
@@ -38,12 +38,12 @@ def move_rate(
     rate: float, variance: float, mean_variance: float, surprise: float, lag: float
 ) -> tuple[float, float, float]:
     """The new a, σ² and γ², from the summed terms of `move_means`."""
-    variance = flush_square(rate * (variance + (1 - rate) * surprise))
-    mean_variance = flush_square(rate * (mean_variance + (1 - rate) * lag))
+    variance = rate * (variance + (1 - rate) * surprise)
+    mean_variance = rate * (mean_variance + (1 - rate) * lag)
     total = variance + mean_variance + rate * rate * lag  # moving m shrank x̄ − m by the factor a
     if total > 0:
         rate = min(max(variance / total, _RATE_MARGIN), 1 - _RATE_MARGIN)
-    return (rate if rate > 0 else 0.5), variance, mean_variance
+    return (rate if rate > 0 else 0.5), flush_square(variance), flush_square(mean_variance)
 
 
 @kernel

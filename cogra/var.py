@@ -77,7 +77,7 @@ class VAR(Forecaster):
         )
         self._step = allocate(self._optimizer, [width * inputs, width])
         self._buffers = var_loop.Buffers(
-            np.zeros((2, inputs)), np.zeros((3, width)), new_drift_state(width)
+            np.zeros((2, inputs)), np.zeros((4, width)), new_drift_state(width)
         )
         self._flight = var_loop.InFlight(*(np.zeros((slots, n)) for n in (size, inputs, width)))
         self._calibration = new_calibration(slots, width)

@@ -6,20 +6,20 @@ A model's `inputs` are its last rows, newest first, and then the latest exogenou
 import math
 from typing import Any, NamedTuple
 
-from cogra.affine import apply, learn
+from cogra.affine import apply, differentiate
 from cogra.drift import read_drift, track_drift
 from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
 from cogra.jit import Floats, flush, kernel
-from cogra.optim.step import Step
-from cogra.vectors import copy
+from cogra.optim.step import Step, take_step
+from cogra.vectors import copy, span
 
 
 class Buffers(NamedTuple):
     inputs: Floats
     """Two rows: the model's own, and a copy for forecasts to roll forward."""
     outputs: Floats
-    """Three rows: the forecast, the loss's slopes, and its second derivatives."""
+    """Four rows: the forecast, the loss's slopes, its second derivatives, and scratch space."""
     drift: Floats
 
 
@@ -46,11 +46,12 @@ def _predict(params: Floats, inputs: Floats, exog: Floats, t: int, out: Floats) 
 
 @kernel
 def _push(inputs: Floats, exog_width: int, row: Floats) -> None:
-    lagged = inputs[: len(inputs) - exog_width]
-    older = lagged[len(row) :]
-    for j in range(len(older) - 1, -1, -1):
-        older[j] = lagged[j]
-    copy(lagged[: len(row)], row)
+    lagged = len(inputs) - exog_width
+    if lagged:
+        older = span(inputs, len(row), lagged)
+        for j in range(len(older) - 1, -1, -1):
+            older[j] = inputs[j]
+        copy(span(inputs, 0, len(row)), row)
 
 
 @kernel
@@ -81,12 +82,13 @@ def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bo
         filled[i] = row[i] if present else flush(filled[i])
     if not math.isfinite(size):
         return False
+    differentiate(step, inputs[0], slopes, bends, outputs[3])
+    _push(inputs[0], exog_width, filled)  # early, so that these stores land before the next row
     for i in range(len(row)):
         if bends[i]:
             track_drift(drift, i, slopes[i])
     if observed:
-        learn(step, inputs[0], slopes, bends)
-    _push(inputs[0], exog_width, filled)
+        take_step(step)
     return True
 
 

@@ -8,29 +8,13 @@ from cogra.optim.base import register
 from cogra.optim.step import Needs, Rule, Step
 from cogra.optim.variance_based import VarianceBased, iterate_power, optimal_rate
 from cogra.smt import move_all_means, move_means, move_rate
-from cogra.vectors import add_scaled, dot
-
-_RATE, _VARIANCE, _MEAN_VARIANCE, _CURVATURE, _SQUARE = range(5)
+from cogra.vectors import add_scaled, dot, span
 
 
 @kernel
-def _move_scalars(step: Step, block: int, surprise: float, lag: float) -> float:
-    """Finish a block's SMT update, and return its σ²."""
-    scalars = step.scalars
-    rate, variance, mean_variance = move_rate(
-        scalars[_RATE, block], scalars[_VARIANCE, block], scalars[_MEAN_VARIANCE, block],
-        surprise, lag,
-    )  # fmt: skip
-    scalars[_RATE, block] = rate
-    scalars[_VARIANCE, block] = variance
-    scalars[_MEAN_VARIANCE, block] = mean_variance
-    return variance
-
-
-@kernel
-def _average(step: Step, row: int, block: int, rate: float, value: float) -> float:
-    average = flush_square(rate * step.scalars[row, block] + (1 - rate) * value)
-    step.scalars[row, block] = average
+def _average(averages: Floats, block: int, rate: float, value: float) -> float:
+    average = rate * averages[block] + (1 - rate) * value
+    averages[block] = flush_square(average)
     return average
 
 
@@ -38,18 +22,23 @@ def _average(step: Step, row: int, block: int, rate: float, value: float) -> flo
 def _block_step(step: Step) -> None:
     if step.needs == Needs.HESSIAN_PRODUCT:
         iterate_power(step)
-    for block in range(len(step.edges) - 1):
-        start, stop = step.edges[block], step.edges[block + 1]
-        gradient, rate = step.gradient[start:stop], step.scalars[_RATE, block]
-        surprise, lag, mean_norm = move_all_means(
-            rate, gradient, step.vectors[-1, start:stop], step.vectors[-2, start:stop]
+    rates, variances, mean_variances = step.scalars[0], step.scalars[1], step.scalars[2]
+    for b in range(len(step.edges) - 1):
+        start, stop = step.edges[b], step.edges[b + 1]
+        gradient, rate = span(step.gradient, start, stop), rates[b]
+        means, slow = span(step.vectors[-1], start, stop), span(step.vectors[-2], start, stop)
+        surprise, lag, mean_norm = move_all_means(rate, gradient, means, slow)
+        rates[b], variance, mean_variances[b] = move_rate(
+            rate, variances[b], mean_variances[b], surprise, lag
         )
-        square = _move_scalars(step, block, surprise, lag) + mean_norm
+        variances[b] = variance
+        square = variance + mean_norm
         if step.settings[0]:
-            rate = step.scalars[_RATE, block] if step.clock[0] > 1 else 0.0
-            square = _average(step, _SQUARE, block, rate, dot(gradient, gradient))
-        curvature = _average(step, _CURVATURE, block, rate, step.curvature[block])
-        add_scaled(step.params[start:stop], -optimal_rate(mean_norm, square, curvature), gradient)
+            rate = rates[b] if step.clock[0] > 1 else 0.0
+            square = _average(step.scalars[4], b, rate, dot(gradient, gradient))
+        curvature = _average(step.scalars[3], b, rate, step.curvature[b])
+        eta = optimal_rate(mean_norm, square, curvature)
+        add_scaled(span(step.params, start, stop), -eta, gradient)
 
 
 @kernel
@@ -57,14 +46,17 @@ def _local_step(step: Step) -> None:
     """The block step for blocks of one, as a single loop that vectorizes."""
     if step.needs == Needs.HESSIAN_PRODUCT:
         iterate_power(step)
-    means, slow = step.vectors[-1], step.vectors[-2]
+    rates, variances, mean_variances = step.scalars[0], step.scalars[1], step.scalars[2]
+    means, slow, curvatures = step.vectors[-1], step.vectors[-2], step.scalars[3]
     for i in range(len(step.params)):
-        g, rate = step.gradient[i], step.scalars[_RATE, i]
+        g, rate = step.gradient[i], rates[i]
         mean, slow[i], surprise, lag = move_means(rate, g, means[i], slow[i])
-        means[i] = mean
-        square = _move_scalars(step, i, surprise, lag) + mean * mean
-        curvature = _average(step, _CURVATURE, i, rate, step.curvature[i])
-        step.params[i] -= optimal_rate(mean * mean, square, curvature) * g
+        rates[i], variance, mean_variances[i] = move_rate(
+            rate, variances[i], mean_variances[i], surprise, lag
+        )
+        means[i], variances[i] = mean, variance
+        curvature = _average(curvatures, i, rate, step.curvature[i])
+        step.params[i] -= optimal_rate(mean * mean, variance + mean * mean, curvature) * g
 
 
 @register("cogra")

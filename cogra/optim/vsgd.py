@@ -6,7 +6,7 @@ from cogra.jit import Floats, flush, flush_square, kernel
 from cogra.optim.base import register
 from cogra.optim.step import Needs, Rule, Step
 from cogra.optim.variance_based import VarianceBased, iterate_power, optimal_rate
-from cogra.vectors import add_scaled
+from cogra.vectors import add_scaled, span
 
 
 @kernel
@@ -15,13 +15,13 @@ def _move_mean(weight: float, g: float, mean: float) -> float:
 
 
 @kernel
-def _learning_rate(step: Step, block: int, weight: float, norm: float, mean_norm: float) -> float:
+def _learning_rate(step: Step, times: Floats, block: int, norm: float, mean_norm: float) -> float:
     """Update a block's v̄, h̄ and τ from ‖g‖² and ‖ḡ‖², and return its η."""
-    squares, curvatures, times = step.scalars[0], step.scalars[1], step.scalars[2]
+    squares, curvatures, time = step.scalars[0], step.scalars[1], times[block]
+    weight = 1 / time
     v = squares[block] = flush_square((1 - weight) * squares[block] + weight * norm)
     h = flush_square((1 - weight) * curvatures[block] + weight * step.curvature[block])
     curvatures[block] = h
-    time = times[block]
     times[block] = max(2.0, (1 - mean_norm / v) * time + 1) if v > 0 else time
     return optimal_rate(mean_norm, v, h)
 
@@ -30,18 +30,19 @@ def _learning_rate(step: Step, block: int, weight: float, norm: float, mean_norm
 def _block_step(step: Step) -> None:
     if step.needs == Needs.HESSIAN_PRODUCT:
         iterate_power(step)
+    times = step.scalars[2]
     for block in range(len(step.edges) - 1):
         start, stop = step.edges[block], step.edges[block + 1]
-        gradient, means = step.gradient[start:stop], step.vectors[-1, start:stop]
-        weight = 1 / step.scalars[2, block]
+        gradient, means = span(step.gradient, start, stop), span(step.vectors[-1], start, stop)
+        weight = 1 / times[block]
         norm = mean_norm = 0.0
         for i in range(len(gradient)):
             g = gradient[i]
             mean = means[i] = _move_mean(weight, g, means[i])
             norm += g * g
             mean_norm += mean * mean
-        rate = _learning_rate(step, block, weight, norm, mean_norm)
-        add_scaled(step.params[start:stop], -rate, gradient)
+        rate = _learning_rate(step, times, block, norm, mean_norm)
+        add_scaled(span(step.params, start, stop), -rate, gradient)
 
 
 @kernel
@@ -49,11 +50,11 @@ def _local_step(step: Step) -> None:
     """The block step for blocks of one, as a single loop that vectorizes."""
     if step.needs == Needs.HESSIAN_PRODUCT:
         iterate_power(step)
-    means = step.vectors[-1]
+    means, times = step.vectors[-1], step.scalars[2]
     for i in range(len(step.params)):
-        g, weight = step.gradient[i], 1 / step.scalars[2, i]
-        mean = means[i] = _move_mean(weight, g, means[i])
-        step.params[i] -= _learning_rate(step, i, weight, g * g, mean * mean) * g
+        g = step.gradient[i]
+        mean = means[i] = _move_mean(1 / times[i], g, means[i])
+        step.params[i] -= _learning_rate(step, times, i, g * g, mean * mean) * g
 
 
 @register("vsgd")
