@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from cogra.errors import CheckpointError, DivergenceError
     from cogra.evaluation import BacktestResult, backtest
     from cogra.forecaster import Forecaster
+    from cogra.hindsight import best_weights, regret
     from cogra.linear import LinearModel
     from cogra.smt import SMT
     from cogra.var import VAR
@@ -24,8 +25,10 @@ __all__ = [
     "Forecaster",
     "LinearModel",
     "backtest",
+    "best_weights",
     "load",
     "optim",
+    "regret",
 ]
 
 # Names load on first use, so that `cogra --help` does not wait for NumPy and Numba.
@@ -39,7 +42,9 @@ _HOMES = {
     "SMT": "smt",
     "VAR": "var",
     "backtest": "evaluation",
+    "best_weights": "hindsight",
     "load": "checkpoint",
+    "regret": "hindsight",
 }
 
 if not TYPE_CHECKING:

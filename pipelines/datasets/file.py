@@ -1,0 +1,40 @@
+"""A user's own table."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cogra.tables import read_table
+
+from .base import Dataset, Examples, Series, UnavailableError
+
+
+@dataclass(frozen=True)
+class File(Dataset):
+    """Any file that the `cogra` command reads. `options` go to `cogra.tables.read_table`.
+
+    With a `target`, that column is the label and the others are features, for `model=linear`.
+    """
+
+    path: str
+    target: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        return Path(self.path).name
+
+    def files(self) -> list[Path]:
+        if not Path(self.path).is_file():
+            raise UnavailableError(f"dataset.path: there is no file {self.path}")
+        return [Path(self.path)]
+
+    def load(self, seed: int = 0) -> Series | Examples:
+        table = read_table(self.path, **self.options)
+        if self.target is None:
+            return Series(table.to_numpy())
+        if self.target not in table:
+            raise ValueError(f"dataset.target must be one of {list(table)}, not {self.target!r}")
+        table = table.dropna(subset=self.target)
+        return Examples(table.drop(columns=self.target).to_numpy(), table[self.target].to_numpy())
