@@ -2,11 +2,17 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike, NDArray
 from pandas.tseries import offsets
 from pandas.tseries.frequencies import to_offset
 
 _DAY = pd.Timedelta(days=1)
 _ROUND_UNITS = [pd.Timedelta(1, unit) for unit in ("D", "h", "min", "s", "ms", "us")]
+_HALF_MONTHS = (
+    offsets.SemiMonthBegin(),
+    offsets.SemiMonthBegin(day_of_month=16),
+    offsets.SemiMonthEnd(),
+)
 
 
 def infer_step(stamps: pd.DatetimeIndex) -> offsets.BaseOffset | None:
@@ -53,6 +59,26 @@ def is_elapsed_time(step: offsets.BaseOffset) -> bool:
     return isinstance(step, offsets.Tick) and not isinstance(step, offsets.Day)
 
 
+def steps_between(stamps: pd.DatetimeIndex, step: offsets.BaseOffset) -> NDArray[np.float64]:
+    """Return how many steps, roughly, lie between each stamp and the next."""
+    times = stamps.tz_localize(None).to_numpy()
+    if isinstance(step, offsets.BusinessDay):
+        days = times.astype("datetime64[D]")
+        mask = getattr(step, "weekmask", "1111100")
+        return np.busday_count(days[:-1], days[1:], weekmask=mask).astype(np.float64)
+    return np.asarray(np.diff(times) / length_of(step).to_timedelta64(), dtype=np.float64)
+
+
+def length_of(step: offsets.BaseOffset) -> pd.Timedelta:
+    """Return the usual length of a step that `infer_step` gave."""
+    if isinstance(step, offsets.Day | offsets.BusinessDay):
+        return step.n * _DAY
+    if isinstance(step, offsets.Tick):
+        return pd.Timedelta(step)
+    months = 0.5 if step in _HALF_MONTHS else step.kwds.get("months", step.n)
+    return pd.Timedelta(hours=round(730.5 * months))
+
+
 def _usual_distance(stamps: pd.DatetimeIndex) -> pd.Timedelta:
     distances = pd.Series(stamps[1:] - stamps[:-1])
     commonest = pd.Timedelta(distances.mode().iloc[0])
@@ -66,28 +92,20 @@ def _usual_distance(stamps: pd.DatetimeIndex) -> pd.Timedelta:
     return next((near for near in rounded if abs(near - usual) <= usual / 25), usual)
 
 
-def _commonest(counts: "np.ndarray | pd.Index") -> int:
-    return int(pd.Series(counts).mode().iloc[0])
+def _commonest(counts: ArrayLike) -> int:
+    return int(np.bincount(np.asarray(counts)).argmax())
 
 
 def _month_step(days: pd.DatetimeIndex) -> offsets.BaseOffset | None:
     months = np.diff(days.year * 12 + days.month)
-    if len(days) >= 4 and (months == 0).any():
-        halves = (offsets.SemiMonthBegin(), offsets.SemiMonthBegin(day_of_month=16))
-        return next(
-            (
-                half
-                for half in (*halves, offsets.SemiMonthEnd())
-                if all(map(half.is_on_offset, days))
-            ),
-            None,
-        )
-    if (months == 0).any() or _commonest((days[1:] - days[:-1]).days) < 26:
-        return None
+    distances = (days[1:] - days[:-1]).days
+    if (months == 0).any() or _commonest(distances) < 26:
+        fitting = (half for half in _HALF_MONTHS if all(map(half.is_on_offset, days)))
+        return next(fitting, None) if len(days) >= 4 else None
     count = _commonest(months)
-    if days.is_month_start.all():
+    if (days.day == 1).all():
         return offsets.MonthBegin(count)
-    if days.is_month_end.all():
+    if (days.day == days.days_in_month).all():
         return offsets.MonthEnd(count)
     day = int(days.day.max())
     if (days.day == np.minimum(day, days.days_in_month)).all():
@@ -96,18 +114,18 @@ def _month_step(days: pd.DatetimeIndex) -> offsets.BaseOffset | None:
         # Holidays move a few of them.
         if np.mean([business().is_on_offset(day) for day in days]) >= 0.75:
             return business(count)
-    if len(set((days[1:] - days[:-1]).days)) == 1 or _commonest((days[1:] - days[:-1]).days) == 28:
+    if distances.nunique() == 1 or _commonest(distances) == 28:
         return None
     return offsets.DateOffset(months=count, day=_commonest(days.day))
 
 
 def _day_step(days: pd.DatetimeIndex) -> offsets.BaseOffset:
     count = _commonest((days[1:] - days[:-1]).days)
-    weekdays = set(days.dayofweek)
+    weekdays = set(days.day_of_week)
     span = (days[-1] - days[0]).days
     if count > 1 or len(weekdays) == 7:
         return offsets.Day(count)
-    if weekdays <= {0, 1, 2, 3, 4} and days[0].dayofweek + span >= 7:
+    if weekdays <= {0, 1, 2, 3, 4} and days[0].day_of_week + span >= 7:
         return offsets.BusinessDay()
     if span >= 21:
         return offsets.CustomBusinessDay(weekmask="".join("01"[i in weekdays] for i in range(7)))

@@ -1,0 +1,91 @@
+"""A table's rows of data, without what stands above, between and below them."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from cogra.tables.cells import Cells, Texts
+from cogra.tables.header import HEAD_ROWS, Header, Kind, classify, find_header
+from cogra.tables.notes import Notes
+from cogra.tables.options import Options, TableError
+
+_FOOTER_ROWS = 20
+_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|avg|mean)\b", re.I)
+
+
+class Body:
+    """The data in `chunks`, as wide as the header. `left_out` describes the latest pass."""
+
+    def __init__(self, chunks: Iterable[Cells], options: Options) -> None:
+        self._chunks, self._options = chunks, options
+        head = first_rows(chunk[(chunk.text != "").any(axis=1)] for chunk in chunks)
+        if head is None:
+            raise TableError("it is empty")
+        self.header: Header = find_header(head, options)
+        self.left_out = Notes()
+
+    def __iter__(self) -> Iterator[Cells]:
+        self.left_out = Notes()
+        held: list[Cells] = []
+        for chunk in self._chunks:
+            cells = Cells.join([*held, self.data_in(chunk)])
+            held = [cells[-_FOOTER_ROWS:]]
+            if len(cells) > _FOOTER_ROWS:
+                yield self.fitted(cells[:-_FOOTER_ROWS])
+        last = held[0]
+        end = len(last)
+        while end and self._is_footer(last.text[end - 1]):
+            end -= 1
+        self.left_out.add_lines("line(s) of totals or remarks", last.lines[end:])
+        if end:
+            yield self.fitted(last[:end])
+
+    def data_in(self, chunk: Cells) -> Cells:
+        header = self.header
+        chunk = chunk.widened(len(header.labels))
+        empty = (chunk.text == "").all(axis=1)
+        above = chunk.lines < header.first_data_line
+        again = np.zeros(len(chunk), dtype=bool)
+        if header.line is not None and any(re.search(r"[^\W\d]", name) for name in header.labels):
+            again = ~above & (chunk.text[:, 0] == header.labels[0])
+            again[again] = (chunk.text[again, : len(header.labels)] == header.labels).all(axis=1)
+        skipped = above & ~empty & (chunk.lines != header.line)
+        self.left_out.add_lines("line(s) above the data", chunk.lines[skipped])
+        self.left_out.add("empty row(s)", np.count_nonzero(empty & ~above))
+        self.left_out.add_lines("repeated header(s)", chunk.lines[again])
+        return chunk[~(empty | above | again)]
+
+    def fitted(self, cells: Cells) -> Cells:
+        """Cut rows to the header's width, which must lose nothing."""
+        width = len(self.header.labels)
+        too_wide = (cells.text[:, width:] != "").any(axis=1)
+        if too_wide.any():
+            row = int(too_wide.argmax())
+            others = f"the header on line {self.header.line}" if self.header.line else "other rows"
+            raise TableError(
+                f"it has {np.flatnonzero(cells.text[row] != '')[-1] + 1} fields, against {width} "
+                f"in {others}; quote values that contain the separator, or set --separator or "
+                "--header",
+                int(cells.lines[row]),
+            )
+        return Cells(cells.text[:, :width], cells.lines, cells.fields)
+
+    def _is_footer(self, row: Texts) -> bool:
+        row = row[row != ""]
+        kinds = classify(row, self._options.missing)
+        if kinds[0] != Kind.TEXT or Kind.TIME in kinds:
+            return False
+        # A lone word may be a bad value, where the table has one column.
+        is_remark = len(row) < len(self.header.labels) or " " in row[0] or not row[0][0].isalnum()
+        return bool(_TOTAL.match(row[0])) or (Kind.NUMBER not in kinds and is_remark)
+
+
+def first_rows(chunks: Iterable[Cells]) -> Cells | None:
+    """The rows that a layout is judged by, or None if there are no rows."""
+    taken: list[Cells] = []
+    for chunk in chunks:
+        taken.append(chunk[:HEAD_ROWS])
+        if sum(map(len, taken)) >= HEAD_ROWS:
+            break
+    return Cells.join(taken)[:HEAD_ROWS] if any(map(len, taken)) else None

@@ -1,0 +1,80 @@
+"""Rows of text cells: what every kind of file is reduced to."""
+
+import pickle
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+Texts = NDArray[np.object_]
+Chunk = TypeVar("Chunk")
+
+
+@dataclass(frozen=True)
+class Cells:
+    text: Texts
+    """(rows, columns), without surrounding space. An absent cell is empty."""
+    lines: Ints
+    """Where each row starts in the file, from 1."""
+    fields: Ints
+    """How many fields each row was written with."""
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, rows: slice | Mask) -> "Cells":
+        return Cells(self.text[rows], self.lines[rows], self.fields[rows])
+
+    def widened(self, width: int) -> "Cells":
+        lacking = width - self.text.shape[1]
+        if lacking <= 0:
+            return self
+        padding = np.full((len(self), lacking), "", dtype=object)
+        return Cells(np.hstack([self.text, padding]), self.lines, self.fields)
+
+    @staticmethod
+    def join(chunks: Sequence["Cells"]) -> "Cells":
+        width = max(chunk.text.shape[1] for chunk in chunks)
+        return Cells(
+            np.vstack([chunk.widened(width).text for chunk in chunks]),
+            np.concatenate([chunk.lines for chunk in chunks]),
+            np.concatenate([chunk.fields for chunk in chunks]),
+        )
+
+
+def to_arrow(text: Texts) -> Any:
+    """The cells, row by row, in the form that fast string functions take."""
+    return pa.array(text.ravel(), type=pa.string())
+
+
+def matches(text: Any, pattern: str) -> Mask:
+    """Which of an Arrow array's cells are, in any letter case, wholly `pattern`."""
+    found = pc.match_substring_regex(text, f"(?i)^(?:{pattern})$")
+    return np.array(found.to_numpy(zero_copy_only=False), dtype=bool)
+
+
+class Spool(Generic[Chunk]):
+    """Chunks that can be read many times over, kept on disk once they are large."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.SpooledTemporaryFile(max_size=2**22)  # noqa: SIM115
+        self._starts: list[int] = []
+
+    def append(self, chunk: Chunk) -> None:
+        self._starts.append(self._file.seek(0, 2))
+        pickle.dump(chunk, self._file, pickle.HIGHEST_PROTOCOL)
+
+    def __iter__(self) -> Iterator[Chunk]:
+        for start in self._starts:
+            self._file.seek(start)
+            yield pickle.load(self._file)
+
+    def __del__(self) -> None:
+        self._file.close()

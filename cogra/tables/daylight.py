@@ -1,0 +1,49 @@
+"""Recognize daylight-saving changes in stamps that do not name their zone."""
+
+import numpy as np
+import pandas as pd
+
+from cogra.tables.cells import Ints, Mask
+from cogra.tables.dates import DAY, HOUR, SECOND
+
+# One zone for each set of rules that many people live, or recently lived, under.
+_ZONES = (
+    *("Europe/London", "Europe/Berlin", "Europe/Helsinki", "Europe/Moscow", "Atlantic/Azores"),
+    *("America/New_York", "America/Mexico_City", "America/Havana", "America/Sao_Paulo"),
+    *("America/Santiago", "America/Asuncion", "Australia/Sydney", "Pacific/Auckland"),
+    *("Africa/Cairo", "Africa/Casablanca", "Asia/Beirut", "Asia/Jerusalem", "Asia/Tehran"),
+)
+
+
+def in_repeated_hour(stamps: Ints) -> Mask:
+    """Which stamps came twice somewhere, as the clocks went back."""
+    return _unplaceable(stamps, repeated=True)
+
+
+def in_skipped_hour(stamps: Ints) -> Mask:
+    """Which stamps never came somewhere, as the clocks went forward."""
+    return _unplaceable(stamps, repeated=False)
+
+
+def clocks_went_back(before: Ints, after: Ints) -> Mask:
+    """Where a stamp that is no later than the one before it is explained by the repeated hour."""
+    back = (after <= before) & (before - after < HOUR)
+    back[back] = in_repeated_hour(after[back])
+    return back
+
+
+def _unplaceable(stamps: Ints, repeated: bool) -> Mask:
+    found = np.zeros(len(stamps), dtype=bool)
+    at_night = (stamps + 2 * HOUR) % DAY <= 6 * HOUR
+    if at_night.any():
+        # Meters often stamp an hour with its end, so the second before a stamp counts too.
+        both = np.concatenate([stamps[at_night], stamps[at_night] - SECOND])
+        times = pd.DatetimeIndex(both.astype("datetime64[us]"))
+        for zone in _ZONES:
+            placed = (
+                times.tz_localize(zone, ambiguous="NaT", nonexistent="shift_forward")
+                if repeated
+                else times.tz_localize(zone, ambiguous=np.ones(len(both), bool), nonexistent="NaT")
+            )
+            found[at_night] |= placed.isna().reshape(2, -1).any(axis=0)
+    return found

@@ -1,0 +1,216 @@
+"""What each column of a table is for, and how its cells become numbers."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from cogra.tables.body import first_rows
+from cogra.tables.cells import Cells, Texts, matches
+from cogra.tables.header import Header, Kind, classify
+from cogra.tables.notes import Notes
+from cogra.tables.numbers import NUMBER, find_decimal, normalized, parse_numbers
+from cogra.tables.options import MAX_COLUMNS, Options, TableError, listing, quote
+from cogra.tables.rows import Rows
+from cogra.tables.stamps import find_time
+
+_DISTINCT_VALUES = 100
+_LARGEST = 1e150
+_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hints:
+    """How earlier rows were read. It decides only what the file leaves open."""
+
+    columns: Sequence[str] = ()
+    decimal: str | None = None
+    date_order: str | None = None
+
+
+class Layout:
+    """Settled from all of `body`, so that the size of its chunks makes no difference.
+
+    With `live`, more rows are to come, and a named column that is still empty is kept.
+    """
+
+    def __init__(
+        self,
+        body: Iterable[Cells],
+        header: Header,
+        options: Options,
+        hints: Hints,
+        separator: str | None,
+        live: bool = False,
+    ) -> None:
+        self._options, self._hints, self._separator = options, hints, separator
+        self._live = live
+        self._all_names = names = header.names
+        head = first_rows(body)
+        if head is None:
+            raise TableError("it has a header and no rows of numbers")
+        exog = find_columns("--exog", options.exog, names)
+        chosen = find_columns("--columns", options.columns or (), names)
+        timed = None if options.time is None else find_columns("--time", options.time, names)
+        candidates = ["" if c in chosen + exog else name for c, name in enumerate(names)]
+        self.time = None
+        if timed != []:
+            self.time = find_time(head, names if timed else candidates, timed, options)
+        taken = [*exog, *(self.time.columns if self.time else ())]
+        self.left_out: dict[str, list[str]] = {}
+        others = [column for column in range(len(names)) if column not in taken]
+        targets = [column for column in chosen if column not in taken]
+        if not chosen:
+            targets = self._numeric(body, header, others)
+        if not targets:
+            raise TableError(self._no_numbers(others))
+        if len(targets + exog) > MAX_COLUMNS:
+            raise TableError(
+                f"it has {len(targets + exog):,} columns of numbers, and the limit is "
+                f"{MAX_COLUMNS:,}; choose some with --columns"
+            )
+        self._columns = targets + exog
+        self.targets, self.exog = [names[c] for c in targets], [names[c] for c in exog]
+        self.decimal = options.decimal
+        self.zoned: bool | None = None
+        self.settle(body)
+
+    def settle(self, body: Iterable[Cells]) -> None:
+        """Take the decimal mark and the order of dates from `body`, where they are still open."""
+        options, hints = self._options, self._hints
+        if self.decimal is None:
+            self.decimal = find_decimal(body, self._columns, options.missing) or hints.decimal
+        if self.time and self.time.order is None:
+            self.time = self.time.settled(body, options.date_order, hints.date_order)
+
+    def parse(self, cells: Cells, notes: Notes, left_out: Notes) -> Rows:
+        text = cells.text[:, self._columns]
+        # In a file, such a row may be filled in later, and must not count as learned.
+        blank = (text == "").all(axis=1) & (not self._live)
+        left_out.add("row(s) without values", np.count_nonzero(blank))
+        cells, text = cells[~blank], text[~blank]
+        short = cells.fields <= max(self._columns)
+        notes.add_lines("short row(s), whose last cells count as missing", cells.lines[short])
+        values = self._numbers(text, cells)
+        wall = offset = np.zeros(len(cells), dtype=np.int64)
+        if self.time and len(cells):
+            wall, offset, zoned = self.time.parse(cells)
+            self.zoned = bool(zoned[0]) if self.zoned is None else self.zoned
+            if (zoned != self.zoned).any():
+                raise TableError(
+                    "some time stamps give an offset from UTC and others do not; make them alike",
+                    int(cells.lines[(zoned != self.zoned).argmax()]),
+                )
+        return Rows(values, cells.lines, wall, offset)
+
+    @property
+    def time_kind(self) -> str | None:
+        """One of "local" stamps, "utc" ones that give their offset, a "count", or None."""
+        if self.time is None:
+            return None
+        return "count" if self.time.spelling == "count" else "utc" if self.zoned else "local"
+
+    def frame(self, rows: Rows) -> pd.DataFrame:
+        """The rows with their names. Stamps that give an offset are in UTC."""
+        index: pd.Index | None = None
+        if self.time and self.time_kind == "count":
+            index = pd.Index(rows.wall / 1e6, name=self.time.name)
+        elif self.time:
+            times = rows.instants.astype("datetime64[us]")
+            index = pd.DatetimeIndex(times, tz="UTC" if self.zoned else None, name=self.time.name)
+        return pd.DataFrame(rows.values, index=index, columns=self.targets + self.exog)
+
+    def _numbers(self, text: Texts, cells: Cells) -> np.ndarray:
+        markers = self._options.missing
+        values, unread = parse_numbers(text, self.decimal or ".", markers)
+        if unread.any() and (self.exog or self._options.columns):
+            text[unread] = [_TRUTHS.get(cell.lower(), cell) for cell in text[unread]]
+            values, unread = parse_numbers(text, self.decimal or ".", markers)
+        unread |= np.abs(values) > _LARGEST
+        if self.decimal is None:
+            # No number has shown the decimal mark. Between commas, a point is one by convention.
+            doubtful = matches(normalized(text), ".*,.*" if self._separator != ";" else ".*[.,].*")
+            unread |= doubtful.reshape(text.shape) & ~np.isnan(values)
+        if unread.any():
+            row, column = divmod(int(unread.argmax()), text.shape[1])
+            cell, name = text[row, column], self._all_names[self._columns[column]]
+            fault = self._fault(cell, values[row, column])
+            raise TableError(
+                f"{quote(cell)} in column {quote(name)} {fault}", int(cells.lines[row])
+            )
+        return values
+
+    def _fault(self, cell: str, value: float) -> str:
+        remedy = f"correct it, or pass --missing={quote(cell)} if it means that there is no value"
+        if abs(value) > _LARGEST:
+            return f"is too large; {remedy}"
+        if not matches(normalized(np.array([cell], dtype=object)), NUMBER)[0]:
+            return f"is not a number; {remedy}, or choose other --columns"
+        if self.decimal is None:
+            return (
+                "is ambiguous: its mark may be decimal or may group thousands; "
+                "name the decimal mark with --decimal ',' or --decimal '.'"
+            )
+        return f"does not fit the decimal mark {self.decimal!r}; correct it, or set --decimal"
+
+    def _numeric(self, body: Iterable[Cells], header: Header, columns: list[int]) -> list[int]:
+        kinds = _column_kinds(body, columns, self._options.missing)
+        known = {name.casefold() for name in self._hints.columns}
+        for column, kind in kinds.items():
+            expected = self._all_names[column].casefold() in known
+            if kind == Kind.EMPTY and (expected or (self._live and header.labels[column])):
+                kinds[column] = Kind.NUMBER
+        numeric = [column for column in columns if kinds[column] == Kind.NUMBER]
+        # Beside named columns, one without a name is a row number or a note in the margin.
+        numeric = [column for column in numeric if header.labels[column]] or numeric
+        for column in sorted(set(columns) - set(numeric)):
+            reason = {Kind.EMPTY: "empty", Kind.NUMBER: "unnamed"}.get(kinds[column], "text")
+            self.left_out.setdefault(reason, []).append(self._all_names[column])
+        return numeric
+
+    def _no_numbers(self, columns: list[int]) -> str:
+        if self._options.columns:
+            return "--columns leaves nothing to forecast besides the --time and --exog columns"
+        names = listing([self._all_names[column] for column in columns])
+        return "it has no numeric column to forecast" + (f", only {names}" if names else "")
+
+
+def find_columns(option: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Columns by name, in any letter case, or by position from 1. Commas may separate several."""
+    lookup = {str(column + 1): column for column in range(len(names))}
+    lookup |= {name.casefold(): column for column, name in reversed(list(enumerate(names)))}
+    lookup |= {name: column for column, name in enumerate(names)}
+
+    def find(name: str) -> int | None:
+        name = " ".join(name.split())
+        return lookup.get(name, lookup.get(name.casefold()))
+
+    found: dict[int, None] = {}
+    for entry in wanted:
+        for name in [entry] if find(entry) is not None else entry.split(","):
+            if (column := find(name)) is None:
+                raise TableError(f"{option}: it has no column {quote(name)}, only {listing(names)}")
+            found[column] = None
+    return list(found)
+
+
+def _column_kinds(
+    body: Iterable[Cells], columns: list[int], markers: Sequence[str]
+) -> dict[int, Kind]:
+    """Judge each column by its first distinct values, so that a frequent word counts once."""
+    seen: dict[int, dict[str, None]] = {column: {} for column in columns}
+    for chunk in body:
+        unsettled = [column for column in columns if len(seen[column]) < _DISTINCT_VALUES]
+        if not unsettled:
+            break
+        for column in unsettled:
+            seen[column].update(dict.fromkeys(chunk.text[:, column]))
+    samples = [list(itertools.islice(values, _DISTINCT_VALUES)) for values in seen.values()]
+    every = classify(np.array([cell for cells in samples for cell in cells], dtype=object), markers)
+    kinds = {}
+    for column, own in zip(columns, np.split(every, np.cumsum([*map(len, samples)])), strict=False):
+        numbers, words = np.count_nonzero(own == Kind.NUMBER), np.count_nonzero(own > Kind.NUMBER)
+        kinds[column] = Kind.TEXT if words > numbers else Kind.NUMBER if numbers else Kind.EMPTY
+    return kinds

@@ -1,0 +1,34 @@
+"""What was noticed while a table was read, for the line that says how it was understood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from cogra.tables.cells import Ints
+from cogra.tables.options import count_of
+
+
+@dataclass
+class Notes:
+    """Counts of things, each under a phrase such as "row(s) without a value"."""
+
+    counts: dict[str, int] = field(default_factory=dict)
+    first_lines: dict[str, int] = field(default_factory=dict)
+
+    def add(self, phrase: str, count: int) -> None:
+        if count:
+            self.counts[phrase] = self.counts.get(phrase, 0) + int(count)
+
+    def add_lines(self, phrase: str, lines: Ints | Sequence[int]) -> None:
+        """Count lines that the reader may want to look up."""
+        self.add(phrase, len(lines))
+        if len(lines):
+            self.first_lines.setdefault(phrase, int(lines[0]))
+
+    def phrases(self) -> list[str]:
+        phrases = []
+        for phrase, count in self.counts.items():
+            noun, _, rest = phrase.partition("(s)")
+            line = self.first_lines.get(phrase)
+            where = "" if line is None else f" ({'line' if count == 1 else 'from line'} {line})"
+            phrases.append(count_of(count, noun) + rest + where)
+        return phrases

@@ -1,0 +1,90 @@
+"""Numbers as people write them."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from cogra.tables.cells import Cells, Mask, Texts, matches, to_arrow
+
+_USUAL_MARKERS = r"|n/?a|n\.a\.|#n/a|<na>|[+-]?nan|nat|null|none|\\n|[-–—]{1,3}|\?|\."
+_CURRENCY = "[$€£¥₹]"
+_PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
+
+
+def _spelling(decimal: str, grouping: str) -> str:
+    mark = re.escape(decimal)
+    grouped = (
+        rf"[1-9]\d{{0,2}}(?:[{grouping} '’]\d{{3}})+|[1-9]\d?(?:{grouping}\d\d)+{grouping}\d{{3}}"
+    )
+    size = rf"(?:(?:\d+|{grouped})(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d+)?"
+    amount = rf"(?:{_CURRENCY} ?)?{size}(?: ?(?:{_CURRENCY}|%))?"
+    return rf"[+-]? ?{amount}|{_CURRENCY} ?-{size}|{amount}-|\({amount}\)"
+
+
+_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", r"\.")}
+NUMBER = "|".join(_SPELLINGS.values())
+
+
+def normalized(text: Texts) -> Any:
+    """The cells in Arrow's form, with wide digits, fixed spaces and true minus signs made plain."""
+    cells = to_arrow(text)
+    if pc.all(pc.string_is_ascii(cells)).as_py() is not False:
+        return cells
+    return pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "−", "-")
+
+
+def is_marker(cells: Any, markers: Sequence[str]) -> Mask:
+    """Which cells are empty, or say that there is no value."""
+    own = [unicodedata.normalize("NFKC", marker).strip().lower() for marker in markers]
+    listed = pc.is_in(pc.utf8_lower(cells), pa.array(own, pa.string()))
+    return matches(cells, _USUAL_MARKERS) | np.array(listed, dtype=bool)
+
+
+def find_decimal(chunks: Iterable[Cells], columns: list[int], markers: Sequence[str]) -> str | None:
+    """The decimal mark of the first number that can be read in one way only."""
+    for chunk in chunks:
+        cells = normalized(chunk.text[:, columns])
+        cells = cells.filter(matches(cells, ".*[.,].*"))
+        point, comma = (matches(cells, spelling) for spelling in _SPELLINGS.values())
+        telling = np.flatnonzero((point != comma) & ~is_marker(cells, markers))
+        if len(telling):
+            return "." if point[telling[0]] else ","
+    return None
+
+
+def parse_numbers(
+    text: Texts, decimal: str, markers: Sequence[str]
+) -> tuple[NDArray[np.float64], Mask]:
+    """Return the values, with NaN for missing, and which cells are neither numbers nor missing."""
+    cells = normalized(text)
+    values = _values(cells, decimal)
+    unread = np.isnan(values)
+    if markers or unread.any():
+        missing = is_marker(cells, markers)
+        # A numeric marker is the same however it is spelled: -200 and -200,0.
+        own = normalized(np.array(markers, dtype=object))
+        point = _values(own, ".")
+        missing |= np.isin(values, np.where(np.isnan(point), _values(own, ","), point))
+        values[missing] = np.nan
+        unread &= ~missing
+    return values.reshape(text.shape), unread.reshape(text.shape)
+
+
+def _values(cells: Any, decimal: str) -> NDArray[np.float64]:
+    values = np.full(len(cells), np.nan)
+    plain = matches(cells, _PLAIN) if decimal == "." else np.zeros(len(cells), dtype=bool)
+    values[plain] = pc.cast(cells.filter(plain), pa.float64())
+    if not plain.all():
+        dressed = ~plain & matches(cells, _SPELLINGS[decimal])
+        rest = cells.filter(dressed)
+        negative = matches(rest, r"[^\d]*[-(].*|.*-")
+        digits = pc.replace_substring_regex(rest, rf"^[^\d{decimal}]+|[^\d{decimal}eE+-]|-$", "")
+        sizes = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()).to_numpy()
+        values[dressed] = np.where(negative, -sizes, sizes)
+    return values

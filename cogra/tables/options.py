@@ -1,0 +1,59 @@
+"""What a caller can say about a table, and the error for what is wrong with one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+MAX_COLUMNS = 2_000
+"""The most columns of numbers that a table may have."""
+
+
+class TableError(ValueError):
+    """A file cannot be read as a table of numbers, or can be read in more than one way."""
+
+    def __init__(self, message: str, line: int | None = None) -> None:
+        super().__init__(message if line is None else f"line {line}: {message}")
+        self.line = line
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the command's option of the same name. None leaves it to be found."""
+
+    columns: Sequence[str] | None = None
+    time: Sequence[str] | None = None
+    exog: Sequence[str] = ()
+    missing: Sequence[str] = ()
+    repeated: str | None = None
+    date_order: str | None = None
+    time_format: str | None = None
+    decimal: str | None = None
+    separator: str | None = None
+    encoding: str | None = None
+    header: int | None = None
+    sheet: str | None = None
+
+    def __post_init__(self) -> None:
+        for option, value, choices in (
+            ("--repeated", self.repeated, ("first", "last", "mean", "keep")),
+            ("--date-order", self.date_order, ("dmy", "mdy", "ymd")),
+            ("--decimal", self.decimal, (".", ",")),
+        ):
+            if value is not None and value not in choices:
+                raise TableError(f"{option} takes {listing(choices, 'or')}, not {value!r}")
+
+
+def listing(names: Sequence[str], conjunction: str = "and", most: int = 12) -> str:
+    """Quote a few names for a message."""
+    shown = [quote(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quote(text: str) -> str:
+    """Show a cell in a message, short and with control characters escaped."""
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def count_of(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,100 @@
+"""Say in one line how a table was understood, and spell its stamps."""
+
+from datetime import timedelta, timezone
+
+import pandas as pd
+from pandas.tseries import offsets
+
+from cogra.tables.cells import Ints
+from cogra.tables.dates import DAY, HOUR, SECOND
+from cogra.tables.layout import Layout
+from cogra.tables.options import count_of, listing, quote
+from cogra.tables.table import Table
+from cogra.tables.timeline import Grid
+
+_UNITS = (
+    *(("week", 7 * DAY), ("day", DAY), ("hour", HOUR), ("minute", 60 * SECOND)),
+    *(("second", SECOND), ("millisecond", 1_000), ("microsecond", 1)),
+)
+_ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
+
+
+def spell_stamps(wall: Ints, offset: int, layout: Layout, grid: Grid) -> list[str]:
+    """In ISO 8601, with the time of day unless all are midnights at least a day apart."""
+    if layout.time_kind == "count":
+        return [f"{stamp / SECOND:.15g}" for stamp in wall]
+    is_date = not (layout.zoned or grid.elapsed or (wall % DAY).any())
+    unit = "us" if (wall % SECOND).any() or grid.length % SECOND else "s"
+    stamps = wall.astype("datetime64[us]").astype(f"datetime64[{'D' if is_date else unit}]")
+    zone = str(timezone(timedelta(microseconds=offset)))[3:] or "+00:00"
+    return [str(stamp).replace("T", " ") + (zone if layout.zoned else "") for stamp in stamps]
+
+
+def describe_step(grid: Grid, layout: Layout) -> str | None:
+    """Such as "1 hour", "3 months" or "1 business day"."""
+    if layout.time is None or grid.step is None:
+        return None
+    if layout.time_kind == "count":
+        return f"{grid.length / SECOND:.15g}"
+    if isinstance(grid.step, offsets.BusinessDay):
+        return "1 business day"
+    if isinstance(grid.step, offsets.SemiMonthBegin | offsets.SemiMonthEnd):
+        return "half a month"
+    if not isinstance(grid.step, offsets.Tick | offsets.Day):
+        months = round(pd.Timedelta(grid.length, "us") / pd.Timedelta(hours=730.5))
+        return count_of(months, "month") if months % 12 else count_of(months // 12, "year")
+    name, size = next((name, size) for name, size in _UNITS if grid.length % size == 0)
+    return count_of(grid.length // size, name)
+
+
+def span_of(table: Table) -> tuple[str, str]:
+    first, last = (
+        spell_stamps(row.wall, int(row.offset[0]), table.layout, table.grid)[0]
+        for row in (table.first_row, table.last_row)
+    )
+    return first, last
+
+
+def describe(table: Table) -> str:
+    layout, source = table.layout, table.source
+    parts = [f"{count_of(table.rows, 'row')}, {describe_columns(layout)}"]
+    if layout.time:
+        step = describe_step(table.grid, layout) or "nothing"
+        first, last = span_of(table)
+        parts[0] += f", step {'' if table.grid.regular else 'about '}{step}, {first} to {last}"
+    encoding = source.text.encoding if source.text else None
+    read_as = [
+        source.sheet and f"sheet {quote(source.sheet)}",
+        encoding not in (None, "utf_8") and str(encoding).replace("_", "-"),
+        table.header.line is None and "no header",
+        table.newest_first and "newest first",
+        layout.time and _ORDERS.get(layout.time.order or ""),
+        layout.decimal == "," and "decimal comma",
+        table.missing_cells and count_of(table.missing_cells, "missing cell"),
+        *table.notes.phrases(),
+    ]
+    parts.append(", ".join(phrase for phrase in read_as if isinstance(phrase, str)))
+    parts.append(describe_left_out(layout, table.left_out.phrases()))
+    for value, count in table.suspects.most_common(1):
+        if count >= max(3, table.rows * len(layout.targets) / 100):
+            parts.append(
+                f"{count:,} cells are {value:g} (if that means no value: --missing={value:g})"
+            )
+    return "; ".join(filter(None, parts))
+
+
+def describe_columns(layout: Layout) -> str:
+    return ", ".join(
+        [count_of(len(layout.targets), "column")]
+        + [f"{len(layout.exog)} exogenous"] * bool(layout.exog)
+        + [f"time in {quote(layout.time.name)}" if layout.time else "no time column"]
+    )
+
+
+def describe_left_out(layout: Layout, rows: list[str]) -> str:
+    columns = [
+        count_of(len(names), f"{reason} column")
+        + ("" if names[0].startswith("column_") else f" ({listing(names, most=4)})")
+        for reason, names in layout.left_out.items()
+    ]
+    return "left out: " + ", ".join(columns + rows) if columns or rows else ""

@@ -1,0 +1,180 @@
+"""A whole file: understood once, then passed on in blocks."""
+
+import copy
+import dataclasses
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import BinaryIO
+
+import numpy as np
+import pandas as pd
+
+from cogra.tables import order
+from cogra.tables.body import Body
+from cogra.tables.cells import Cells, Spool
+from cogra.tables.layout import Hints, Layout
+from cogra.tables.notes import Notes
+from cogra.tables.options import Options, TableError, count_of
+from cogra.tables.rows import Rows
+from cogra.tables.sources import Source
+from cogra.tables.timeline import RECENT, Grid, Position, Timeline
+
+_SUSPECTS = (-99, -99.9, -200, -999, -999.9, -9999, -99999, 9999, 99999)
+
+
+class Table:
+    """Reads and checks all of `file`. Memory does not grow with a text file in time order.
+
+    With `growing`, a last line that may be half-written is left for later.
+    """
+
+    def __init__(
+        self,
+        file: BinaryIO,
+        options: Options,
+        hints: Hints | None = None,
+        *,
+        growing: bool = False,
+        on_read: Callable[[int], object] = lambda size: None,
+    ) -> None:
+        self.source = source = Source(file, options, growing, on_read)
+        if source.parquet:
+            options = dataclasses.replace(options, header=1, decimal=".")
+        self._options, self._hints = options, hints or Hints()
+        cells: Spool[Cells] = Spool()
+        for chunk in source:
+            cells.append(chunk)
+        self._understand(cells)
+        if source.text and source.text.unfinished:
+            text, line = source.text.unfinished
+            # Such a file is written anew each time, and ends in its oldest row.
+            if self.newest_first and (last := source.text.split([text], line)) is not None:
+                cells.append(last)
+                self._understand(cells)
+            else:
+                self.waiting_line = line
+        self._take_stock()
+
+    def holds_all_of(self, position: Position) -> bool:
+        """Whether the file still has every row that was learned up to `position`."""
+        if self.layout.time is None:
+            return self.rows >= position.rows
+        return position.first == self.first and self._rows_through(position) >= position.rows
+
+    def rewrites(self, position: Position) -> bool:
+        """Whether the file has late rows before `position`, or shows that its step was another."""
+        if self.layout.time is None:
+            return False
+        late = self._rows_through(position) > position.rows
+        return late or not self.grid.fills_like(Grid(position.recent))
+
+    def blocks(self, position: Position) -> Iterator[pd.DataFrame]:
+        """Yield the rows after `position`, with gaps as missing rows, and move it past them."""
+        if self.layout.time is None:
+            yield from map(self.layout.frame, self._uncounted(position))
+            return
+        old = self._rows_through(position)
+        if position.recent and not self.holds_all_of(position):
+            new = self._recent[max(len(self._recent) - (self.rows - old), 0) :]
+            self.grid = Grid((position.recent + new)[-RECENT:])
+        timeline = self._timeline(position, self.notes)
+        chunks: Iterable[Rows] = self._observed()
+        if self._options.repeated in ("last", "mean"):
+            chunks = order.merged(
+                chunks, self._options.repeated, timeline.clocks_went_back, self.notes
+            )
+        for chunk in chunks:
+            yield from map(self.layout.frame, timeline.advance(timeline.unlearned(chunk)))
+        position.rows += self.rows - old
+
+    def future(self, position: Position, steps: int) -> pd.DataFrame:
+        """The exogenous values of the `steps` rows after `position`."""
+        ahead = list(_between(self._chunks, self.rows, self.rows + steps))
+        if ahead and self.layout.time:
+            timeline = self._timeline(copy.deepcopy(position), Notes())
+            ahead = list(timeline.advance(timeline.unlearned(Rows.join(ahead))))
+        known = self.layout.frame(Rows.join(ahead))[self.layout.exog] if ahead else pd.DataFrame()
+        count = int(known.notna().all(axis=1).cummin().sum())
+        if count < steps:
+            raise TableError(
+                f"--exog needs its values for the {count_of(steps, 'row')} to be forecast, and the "
+                f"file has them for {count}; add rows at its end with the other columns empty"
+            )
+        return known[:steps]
+
+    def _understand(self, cells: Iterable[Cells]) -> None:
+        body = Body(cells, self._options)
+        separator = self.source.text.separator if self.source.text else None
+        self.header = body.header
+        self.layout = layout = Layout(body, body.header, self._options, self._hints, separator)
+        self.notes, self.newest_first = Notes(), False
+        self.waiting_line: int | None = None
+        parsed: Spool[Rows] = Spool()
+        for chunk in body:
+            if len(rows := layout.parse(chunk, self.notes, body.left_out)):
+                parsed.append(rows)
+        self.left_out = body.left_out
+        self._chunks: Iterable[Rows] = parsed
+        if layout.time and not order.is_ordered(parsed, bool(layout.zoned)):
+            rows = Rows.join(list(parsed))
+            self.newest_first = order.is_newest_first(rows)
+            rows = rows[::-1] if self.newest_first else rows
+            self._chunks = [order.in_order(rows, bool(layout.zoned), self.notes)]
+
+    def _take_stock(self) -> None:
+        width = len(self.layout.targets)
+        self.rows = total = 0
+        for chunk in self._chunks:
+            # With exogenous columns, the rows after the last observation are the future.
+            observed = ~np.isnan(chunk.values[:, :width]).all(axis=1) | (not self.layout.exog)
+            if observed.any():
+                self.rows = total + int(np.flatnonzero(observed)[-1]) + 1
+            total += len(chunk)
+        if self.rows < 2:
+            waiting = f", and line {self.waiting_line} has no line end" if self.waiting_line else ""
+            raise TableError(
+                f"it has {'only one row' if self.rows else 'no rows'} of numbers{waiting}; "
+                "a forecast needs at least two"
+            )
+        self.notes.add("future row(s) of exogenous values", total - self.rows)
+        self.missing_cells = 0
+        self.suspects: Counter[float] = Counter()
+        self._recent: list[int] = []
+        for chunk in self._observed():
+            self.missing_cells += int(np.isnan(chunk.values).sum())
+            self.suspects.update(chunk.values[np.isin(chunk.values, _SUSPECTS)].tolist())
+            self._recent = (self._recent + chunk.wall[-RECENT:].tolist())[-RECENT:]
+            self.last_row = chunk[-1:]
+        if self.missing_cells == self.rows * self.last_row.values.shape[1]:
+            raise TableError("every value in it is missing")
+        self.first_row = next(self._observed())[:1]
+        self.first = int(self.first_row.instants[0])
+        self.grid = Grid(self._recent)
+
+    def _observed(self) -> Iterator[Rows]:
+        return _between(self._chunks, 0, self.rows)
+
+    def _timeline(self, position: Position, notes: Notes) -> Timeline:
+        return Timeline(position, self.grid, bool(self.layout.zoned), self._options.repeated, notes)
+
+    def _rows_through(self, position: Position) -> int:
+        if position.latest is None:
+            return 0
+        return sum(int((chunk.instants <= position.latest).sum()) for chunk in self._observed())
+
+    def _uncounted(self, position: Position) -> Iterator[Rows]:
+        if self.rows < position.rows:
+            raise TableError(
+                f"it has {count_of(self.rows, 'row')} and no time column, and the checkpoint has "
+                f"learned {position.rows:,}; give the whole file, or pipe new rows to cogra stream"
+            )
+        self.notes.add("row(s) already learned", position.rows)
+        yield from _between(self._chunks, position.rows, self.rows)
+        position.rows = self.rows
+
+
+def _between(chunks: Iterable[Rows], start: int, end: int) -> Iterator[Rows]:
+    for chunk in chunks:
+        if len(part := chunk[max(start, 0) : max(end, 0)]):
+            yield part
+        start, end = start - len(chunk), end - len(chunk)

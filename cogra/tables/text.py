@@ -1,0 +1,202 @@
+"""Delimited text: from bytes to cells, a chunk at a time."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+from charset_normalizer import from_bytes
+
+from cogra.tables.cells import Cells
+from cogra.tables.header import HEAD_ROWS, Kind, classify
+from cogra.tables.options import MAX_COLUMNS, Options, TableError
+
+_SAMPLE_BYTES = 2**16
+_LONGEST_ROW = 2**22
+_MOST_FIELDS = 10 * MAX_COLUMNS
+# A header's few letters cannot tell more code pages apart than these.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+SPACES = " "
+"""The separator that stands for any run of white space."""
+_ONE_COLUMN = "\x1f"
+_strip = np.frompyfunc(str.strip, 1, 1)
+
+
+class Text:
+    """The cells of a stream of bytes. `live` input is passed on as soon as it has a row of data.
+
+    With `growing`, a last line that may be half-written is kept back in `unfinished`.
+    """
+
+    def __init__(
+        self, blocks: Iterable[bytes], options: Options, *, live: bool, growing: bool
+    ) -> None:
+        self._blocks, self._options = iter(blocks), options
+        self._live, self._growing = live, growing
+        self._count = 0
+        self.encoding = options.encoding
+        self.separator = _chosen_separator(options.separator)
+        self.unfinished: tuple[str, int] | None = None
+
+    def __iter__(self) -> Iterator[Cells]:
+        batches = self._lines()
+        head: list[str] = []
+        for batch in batches:
+            head += batch
+            if len(head) >= HEAD_ROWS or (self._live and self._ends_in_data(head)):
+                break
+        if head and (declared := re.fullmatch(r'"?sep=(.)"?', head[0], re.I)):
+            self.separator, head[0] = self.separator or declared[1], ""
+        self.separator = self.separator or _find_separator(head[:HEAD_ROWS])
+        pending: list[str] = []
+        first = 1
+        for batch in itertools.chain([head], batches):
+            pending += batch
+            if pending and (cells := self.split(pending, first)) is not None:
+                yield cells
+                first, pending = first + len(pending), []
+            elif sum(map(len, pending)) > _LONGEST_ROW:
+                break
+        if pending:
+            odd = next((i for i, line in enumerate(pending) if line.count('"') % 2), 0)
+            raise TableError("a quotation mark opens a field and is never closed", first + odd)
+
+    def split(self, lines: list[str], first: int) -> Cells | None:
+        """Split lines, which start at line `first`. Return None if they end inside quotes."""
+        separator = self.separator or _ONE_COLUMN
+        if separator == SPACES:
+            lines = [" ".join(line.split()) for line in lines]
+        fields = np.array([line.count(separator) + 1 for line in lines])
+        lines = [line.rstrip(separator) for line in lines]
+        width = max(line.count(separator) for line in lines) + 1
+        if width > _MOST_FIELDS:
+            raise TableError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+        text = "\n".join(lines) + "\n"
+        while True:
+            try:
+                frame = pd.read_csv(
+                    io.StringIO(separator * (width - 1) + '""\n' + text),
+                    sep=separator,
+                    names=range(width),
+                    dtype=object,
+                    na_filter=False,
+                    skip_blank_lines=False,
+                    skipinitialspace=True,
+                    low_memory=False,
+                )
+                break
+            except pd.errors.ParserError as error:
+                # A row that runs over several lines can be wider than any of them.
+                if not (wider := re.search(r"saw (\d+)", str(error))):
+                    return None
+                width = int(wider[1])
+        cells = _strip(frame.to_numpy()[1:])
+        starts = np.arange(len(cells))
+        if len(cells) < len(lines):
+            breaks = [sum(cell.count("\n") for cell in row) for row in frame.to_numpy()[1:]]
+            ends = starts + np.cumsum(breaks)
+            starts = ends - breaks
+            return Cells(cells, first + starts, np.add.reduceat(fields, starts) - breaks)
+        return Cells(cells, first + starts, fields)
+
+    def _lines(self) -> Iterator[list[str]]:
+        start = next(self._blocks, b"")
+        self.encoding = self.encoding or _find_encoding(start)
+        try:
+            "".encode(self.encoding)
+            decoder = codecs.getincrementaldecoder(self.encoding)(errors="replace")
+        except LookupError as error:
+            raise TableError(f"--encoding {self.encoding} is not a known text encoding") from error
+        newlines = io.IncrementalNewlineDecoder(decoder, translate=True)
+        rest, recent = "", [""]
+        for block in itertools.chain([start], self._blocks, [b""]):
+            text = rest + newlines.decode(block, final=not block)
+            # The parser would silently end a cell at a NUL.
+            *lines, rest = text.replace("\ufeff", "").replace("\0", "\ufffd").split("\n")
+            self._count += len(lines)
+            if len(rest) > _LONGEST_ROW:
+                raise TableError("it is millions of characters long", self._count + 1)
+            recent = (recent + lines[-20:])[-20:]
+            yield lines
+        if self._growing and rest.strip() and not self._ends_like(rest, recent[2:]):
+            self.unfinished = rest, self._count + 1
+        elif rest:
+            yield [rest]
+
+    def _ends_like(self, line: str, others: list[str]) -> bool:
+        """Whether every line ends in a way that a cut would show, and this one does too."""
+        separator = self.separator or _find_separator(others)
+
+        def ending(line: str) -> tuple[int, str] | None:
+            fields = line.split(separator)
+            end = re.search(r'[.,]\d+$|(?<=[^"])"$|^$', fields[-1])
+            return (len(fields), re.sub(r"\d", "0", end[0])) if end else None
+
+        endings = {ending(other) for other in [line, *others]}
+        return len(others) >= 5 and len(endings) == 1 and None not in endings
+
+    def _ends_in_data(self, lines: list[str]) -> bool:
+        separator = self.separator or _find_separator(lines)
+        rows = _tokenize([line for line in lines if line.strip()], separator)
+        if not rows:
+            return False
+        kinds = classify(np.array(rows[-1], dtype=object), self._options.missing)
+        under_header = len(rows) > 1 and len(rows[-2]) == len(rows[-1])
+        return Kind.NUMBER in kinds and (under_header or Kind.TEXT not in kinds)
+
+
+def _find_encoding(start: bytes) -> str:
+    sample = start[:_SAMPLE_BYTES]
+    while len(start) > _SAMPLE_BYTES and sample[-1:] >= b"\x80":
+        sample = sample[:-4]  # not in the middle of a character
+    match = from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    if match is None:
+        raise TableError(
+            "it is not CSV, Excel or Parquet, or is text in an encoding that --encoding must name"
+        )
+    return match.encoding
+
+
+def _chosen_separator(chosen: str | None) -> str | None:
+    separator = {"tab": "\t", "\\t": "\t", "space": SPACES}.get(chosen or "", chosen)
+    if separator is not None and not re.fullmatch(r"[\t !#-~]", separator):
+        raise TableError(f"--separator takes one character, 'tab' or 'space', not {chosen!r}")
+    return separator
+
+
+def _tokenize(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == SPACES:
+        lines = [" ".join(line.split()) for line in lines]
+    rows = (
+        next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True), [])
+        for line in lines
+    )
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _find_separator(lines: list[str]) -> str:
+    """The separator that splits most lines, and leaves the least that is no number or date."""
+    lines = [line for line in lines if line.strip()]
+    body = [line for line in lines if re.search(r"\d", line)] or lines
+    body = body[len(body) // 2 :][-20:]
+
+    def letters_left(separator: str) -> int:
+        cells = np.array([c for row in _tokenize(body, separator) for c in row], dtype=object)
+        return sum(sum(map(str.isalnum, c)) for c in cells[classify(cells, ()) == Kind.TEXT])
+
+    def splits(separator: str) -> bool:
+        return 2 * sum(len(row) > 1 for row in _tokenize(body, separator)) > len(body)
+
+    candidates = [separator for separator in "\t;|," if splits(separator)]
+    words = [line for line in lines if re.search(r"[^\W\d_eE]", line)]
+    if words and letters_left(_ONE_COLUMN) == 0 and not any("," in line for line in words):
+        candidates = [c for c in candidates if c != ","]  # one name over numbers like 1,5
+    if candidates:
+        return min(candidates, key=letters_left)
+    if splits(SPACES) and letters_left(SPACES) < letters_left(_ONE_COLUMN):
+        return SPACES
+    return _ONE_COLUMN
