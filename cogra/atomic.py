@@ -1,5 +1,6 @@
 """Write a file so that readers see the old one or the whole new one, and nothing between."""
 
+import glob
 import os
 import shutil
 import uuid
@@ -26,4 +27,11 @@ def atomic_write(path: str | os.PathLike[str], *, durable: bool = True) -> Itera
             shutil.copymode(target, partial)
         partial.replace(target)
     finally:
+        partial.unlink(missing_ok=True)
+
+
+def remove_leftovers(path: str | os.PathLike[str]) -> None:
+    """Delete what writers of `path` left when they were killed. None may be at work."""
+    target = Path(path).resolve()
+    for partial in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.part"):
         partial.unlink(missing_ok=True)
