@@ -13,75 +13,106 @@ import numpy as np
 
 from cogra.jit import Floats, flush, kernel
 
+
+def _normal_radius(level: float) -> float:
+    return -NormalDist().inv_cdf((1 - level) / 2)
+
+
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
-_SCALE_RATE = 0.05
-_MULTIPLIER_RATE = 0.02
+_RADII = tuple(map(_normal_radius, _LEVELS))
+# Newton's step on a multiplier's logarithm, for each unit of missing coverage, if errors are normal.
+_GAINS = tuple(1 / (2 * radius * NormalDist().pdf(radius)) for radius in _RADII)
+_LEAST_RATE = 0.004
+# The starting multipliers count as this many errors. They grow with the step by a power that lies
+# between a stationary series' 0 and a random walk's ½.
+_PRIOR_ERRORS = 10
+_PRIOR_POWER = 0.35
+
+_FAST, _SLOW, _LATEST, _COUNT = range(4)
+_FAST_RATE, _SLOW_RATE, _FAST_SHARE = 0.1, 0.005, 0.7
+_OUTLIER = 10.0
 
 
 class Calibration(NamedTuple):
+    sizes: Floats
+    """(4, columns): the one-step errors' fast and slow mean size, the latest size, their count."""
     scales: Floats
     """(horizon + 1, columns): a ring of the scales that stood before each recent row."""
     multipliers: Floats
     """(horizon, columns, levels)"""
     counts: Floats
-    """(horizon, columns): how many errors have been seen."""
+    """(horizon, columns): how many errors each step's multipliers have seen."""
 
 
 def new_calibration(horizon: int, width: int) -> Calibration:
-    normal = np.array([_normal_radius(level) for level in _LEVELS]) * math.sqrt(math.pi / 2)
-    multipliers = np.tile(normal, (horizon, width, 1))
-    return Calibration(np.zeros((horizon + 1, width)), multipliers, np.zeros((horizon, width)))
+    growth = np.arange(1, horizon + 1)[:, None, None] ** _PRIOR_POWER
+    multipliers = growth * np.tile(_RADII, (width, 1)) * math.sqrt(math.pi / 2)
+    scales, counts = np.zeros((horizon + 1, width)), np.zeros((horizon, width))
+    return Calibration(np.zeros((4, width)), scales, multipliers, counts)
 
 
 def level_weights(level: float) -> Floats:
     """The combination of the tracked levels' multipliers that gives this level's."""
-    knots = np.array([_normal_radius(known) for known in _LEVELS])
     radius = _normal_radius(level)
-    inside = float(np.clip(radius, knots[0], knots[-1]))
-    weights = np.array([np.interp(inside, knots, unit) for unit in np.eye(len(knots))])
+    inside = min(max(radius, _RADII[0]), _RADII[-1])
+    weights = np.array([np.interp(inside, _RADII, unit) for unit in np.eye(len(_RADII))])
     return weights * (radius / inside)
-
-
-def _normal_radius(level: float) -> float:
-    return NormalDist().inv_cdf((1 + level) / 2)
 
 
 @kernel
 def calibrate(calibration: Calibration, row: int, errors: Floats) -> None:
     """Take in row number `row`: `errors[h]` is that of its forecast made h + 1 steps ahead.
 
-    NaN marks a missing cell, or a forecast that was never made.
+    NaN marks a missing cell, or a forecast that was never made. An error of exactly zero is left
+    out too: every interval holds it, so a stuck column would shrink them all to nothing.
     """
-    scales, multipliers, counts = calibration
+    sizes, scales, multipliers, counts = calibration
     ring = len(scales)
     for h in range(len(errors)):
+        scales_then = scales[(row - h) % ring]
         for column in range(errors.shape[1]):
-            size, scale = abs(errors[h, column]), scales[(row - h) % ring, column]
-            if math.isnan(size):
-                continue
-            counts[h, column] += 1
-            if scale > 0:
-                rate = max(_MULTIPLIER_RATE, 1 / (counts[h, column] + 1))
-                for k, level in enumerate(_LEVELS):
+            size, scale = flush(abs(errors[h, column])), scales_then[column]
+            if size > 0 and scale > 0:
+                counts[h, column] += 1
+                rate = max(_LEAST_RATE, 1 / (counts[h, column] + _PRIOR_ERRORS))
+                for k in range(len(_LEVELS)):
                     missed = size > scale * multipliers[h, column, k]
-                    multipliers[h, column, k] *= 1 + rate * (missed - (1 - level))
+                    multipliers[h, column, k] *= 1 + rate * _GAINS[k] * (missed - 1 + _LEVELS[k])
     for column in range(errors.shape[1]):
-        size, scale = abs(errors[0, column]), scales[row % ring, column]
-        if not math.isnan(size):
-            scale = flush(scale + max(_SCALE_RATE, 1 / counts[0, column]) * (size - scale))
-        scales[(row + 1) % ring, column] = scale
+        size = flush(abs(errors[0, column]))
+        if size > 0:
+            _track_size(sizes, column, size)
+        scales[(row + 1) % ring, column] = _scale(sizes, column)
+
+
+@kernel
+def _track_size(sizes: Floats, column: int, size: float) -> None:
+    """One huge error counts for little, and each further one in a row for ten times more."""
+    fast, slow, count = sizes[_FAST, column], sizes[_SLOW, column], sizes[_COUNT, column] + 1
+    if count > 1:
+        size = min(size, _OUTLIER * max(fast, slow, sizes[_LATEST, column]))
+    fast += max(_FAST_RATE, 1 / count) * (size - fast)
+    slow += max(_SLOW_RATE, 1 / count) * (size - slow)
+    sizes[_FAST, column], sizes[_SLOW, column] = fast, min(slow, _OUTLIER * fast)
+    sizes[_LATEST, column], sizes[_COUNT, column] = size, count
+
+
+@kernel
+def _scale(sizes: Floats, column: int) -> float:
+    mean = _FAST_SHARE * sizes[_FAST, column] + (1 - _FAST_SHARE) * sizes[_SLOW, column]
+    # The first few errors say little; this widens about as Student's t would.
+    return float(mean * (1 + 2 / max(sizes[_COUNT, column], 1.0) ** 2))
 
 
 @kernel
 def write_radii(calibration: Calibration, row: int, weights: Floats, out: Floats) -> None:
     """The radii of the intervals made before row number `row`, for `level_weights(level)`."""
-    scales, multipliers, _ = calibration
+    scales = calibration.scales[row % len(calibration.scales)]
     for h in range(len(out)):
         for column in range(out.shape[1]):
             multiplier = ordered = 0.0
             for k in range(len(weights)):
-                ordered = max(
-                    ordered, multipliers[h, column, k]
-                )  # a higher level is never narrower
+                # A higher level is never narrower.
+                ordered = max(ordered, calibration.multipliers[h, column, k])
                 multiplier += weights[k] * ordered
-            out[h, column] = multiplier * scales[row % len(scales), column]
+            out[h, column] = multiplier * scales[column]

@@ -15,7 +15,8 @@ from cogra.auto.recursive import (
     learn_recursive,
 )
 from cogra.auto.seasons import expect, learn_season, relearn_season
-from cogra.auto.state import ADJUSTED, FIRST_DIRECT, RAW, RECURSIVE, SEASON, SMOOTHED, State
+from cogra.auto.state import ADJUSTED, FIRST_DIRECT, MEAN, RAW, RECURSIVE, SEASON, State
+from cogra.auto.tracker import track_level
 from cogra.drift import read_drift, track_drift
 from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
@@ -95,7 +96,7 @@ def _learn_row(state: State, slot: int, row: Floats) -> None:
         target = outcome - forecasts.season[column, slot, 0]
         noise, exog = forecasts.origins[column, slot]["noise"], state.exogenous.features
         learn_recursive(state.recursive, column, exog, target, noise, state.work)
-        track_drift(state.drift, column, clip(outcome - forecasts.mixed[column, slot, 0], JUMP))
+        track_drift(state.drift, column, state.errors[0, column])
     for member in state.direct:
         learn_direct(member, state.groups if member.design.across else state.alone, forecasts, slot)
 
@@ -125,7 +126,9 @@ def _remember(state: State, column: int) -> None:
         return
     seasonal = expect(calendar, seasons.profiles[column], calendar["age"])[0]
     push(memories[RAW], clip(reading["change"], JUMP * scale), scale)
-    push(memories[ADJUSTED], clip(reading["change"] - seasonal, JUMP * scale), scale)
+    adjusted = clip(reading["change"] - seasonal, JUMP * scale)
+    push(memories[ADJUSTED], adjusted, scale)
+    track_level(state.trackers[column], adjusted)
     if learn_season(seasons, column, math.nan if reading["gap"] else reading["change"], scale):
         relearn_season(seasons, column, memories[ADJUSTED], scale)
 
@@ -167,7 +170,7 @@ def _forecast_alone(state: State, column: int, slot: int, scale: float) -> None:
         slow_total, fast_total = slow_total + slow * unit, fast_total + fast * unit
         state.forecasts.season[column, slot, h] = slow_total
         members[SEASON, h] = fast_total
-        members[SMOOTHED, h] = slow_total - 0.8 * memories[ADJUSTED, 0] * unit
+        members[MEAN, h] = slow_total + state.trackers[column]["mean"] * unit
     forecast_recursive(
         state.recursive, column, memories[ADJUSTED], calendar, profiles, scale,
         members[RECURSIVE], state.work,

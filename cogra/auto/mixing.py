@@ -17,9 +17,11 @@ from cogra.auto.readings import JUMP
 from cogra.jit import Floats, flush, flush_square, kernel
 
 _FADING = 0.998
-_VARIANCE_RATE = 0.002
+_YOUTH = 2.0
+_LIMIT = 3.0
+_VARIANCE_RATE = 0.0005
 _RECENT_RATE = 0.1
-_RECENT_SHARE = 0.3
+_RECENT_SHARE = 0.5
 _LEAST_VARIANCE = 1e-4
 # Regret that every member is granted: weights start equal, and rounding cannot decide them.
 _BENEFIT = 1e-3
@@ -57,14 +59,16 @@ def learn_mix(
         if moved:
             _track_variance(mixer, column, h, error * error)
         unit = 1 / math.sqrt(max(mixer.variances[column, h], _LEAST_VARIANCE))
-        error = clip(error * unit, JUMP)
+        error = clip(error * unit, _LIMIT)
         for k in range(len(regrets)):
-            regret = error * clip((forecasts.members[column, made, k, h] - mixed) * unit, JUMP)
+            regret = error * clip((forecasts.members[column, made, k, h] - mixed) * unit, _LIMIT)
             gained[k] += regret
             squared[k] += regret * regret
+    # Members improve quickly at first, so their early record fades faster.
+    fading = min(_FADING, 1 - _YOUTH / (mixer.counts[column, 0] + _YOUTH + 1))
     for k in range(len(regrets)):
-        regrets[k] = flush(_FADING * regrets[k] + gained[k] / horizon)
-        square = _FADING * mixer.squares[column, k] + squared[k] / horizon
+        regrets[k] = flush(fading * regrets[k] + gained[k] / horizon)
+        square = fading * mixer.squares[column, k] + squared[k] / horizon
         mixer.squares[column, k] = flush_square(square)
 
 

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from cogra.auto import engine
+from cogra.auto.grouping import GROUPING_ROW, fill_groups
 from cogra.auto.mixing import write_weights
+from cogra.auto.seasons import latest_changes
 from cogra.auto.state import MEMBERS, learned_arrays, new_state
 from cogra.checks import check_count
 from cogra.drift import read_drift
@@ -63,11 +65,19 @@ class AutoForecaster(Forecaster):
         self._calibration = new_calibration(self._horizon, width)
 
     def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
-        weights = level_weights(trace.level) if len(trace.radii) else _NO_WEIGHTS
-        engine.learn_rows(
-            self._parts, self._calibration, self._rows_seen, rows, exog, trace, weights
-        )
+        first, due = self._rows_seen, GROUPING_ROW - self._rows_seen
+        if len(self._parts.groups) > 1 and 0 < due <= len(rows):
+            self._run(first, rows[:due], exog, trace)
+            fill_groups(self._parts.groups, latest_changes(self._parts.seasons, GROUPING_ROW))
+            rest = Trace(trace.forecasts[due:], trace.radii[due:], trace.drift[due:], trace.level)
+            self._run(GROUPING_ROW, rows[due:], exog[due:], rest)
+        else:
+            self._run(first, rows, exog, trace)
         return len(rows)
+
+    def _run(self, first_row: int, rows: Floats, exog: Floats, trace: Trace) -> None:
+        weights = level_weights(trace.level) if len(trace.radii) else _NO_WEIGHTS
+        engine.learn_rows(self._parts, self._calibration, first_row, rows, exog, trace, weights)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
         engine.predict(self._parts, self._rows_seen % self._horizon, exog, out)

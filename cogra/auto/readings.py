@@ -32,9 +32,11 @@ JUMP = 10.0
 
 _SCALE_RATE = 0.0005
 _RECENT_RATE = 0.1
-_SCALE_SPREAD = 10.0
+_SCALE_SPREAD = 30.0
 _MOVES_TO_JUDGE = 4
 _DECISIVE_LEAD = 2
+_GROSS = 30.0
+_NOWHERE = 1e300
 
 
 @kernel
@@ -57,13 +59,16 @@ def admit(reading: Record, value: float, forecast: float) -> bool:
 @kernel
 def start(reading: Record, value: float) -> None:
     if not math.isnan(value):
-        reading.level = reading.before_jump = value
-        reading.started = 1
+        reading.level, reading.before_jump, reading.started = value, _NOWHERE, 1
 
 
 @kernel
 def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
-    """A jump waits one row to prove itself, unless this column's jumps usually last."""
+    """Whether the value is a jump that must wait one row to prove itself.
+
+    A gross jump waits unless the column's jumps have tended to last. A lesser one waits only if
+    they have tended to come straight back. A return from the last jump is no jump.
+    """
     from_before = abs(value - reading.before_jump)
     if reading.just_jumped:
         lead = reading.shift_lead + (1 if abs(value - reading.after_jump) < from_before else -1)
@@ -75,7 +80,7 @@ def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
     if reading.moves < _MOVES_TO_JUDGE or distance <= JUMP * usual:
         return False
     reading.before_jump, reading.after_jump, reading.just_jumped = reading.level, value, 1
-    return bool(reading.shift_lead < _DECISIVE_LEAD)
+    return bool(reading.shift_lead < (_DECISIVE_LEAD if distance > _GROSS * usual else 0))
 
 
 @kernel

@@ -18,7 +18,7 @@ SLOW, FAST, LONG = range(3)
 PROFILES = 3
 
 _SLOW_RATE = 0.05
-_FAST_RATE = 0.3
+_FAST_RATE = 0.4
 _LONG_RATE = 0.1
 _LONG_DOUBT = 1.0
 _SURPRISE_LIMIT = 4.0
@@ -66,6 +66,12 @@ def learn_season(seasons: Seasons, column: int, change: float, scale: float) -> 
         return False
     calendar.short, calendar.long = short, long
     return True
+
+
+def latest_changes(seasons: Seasons, rows: int) -> Floats:
+    """Each column's last changes, as (columns, rows): 0 before it first moved."""
+    ages = seasons.calendars["age"][:, None] + np.arange(-rows, 0)
+    return np.take_along_axis(seasons.changes, ages % WINDOW, axis=1)
 
 
 @compiled

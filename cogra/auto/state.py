@@ -16,19 +16,20 @@ from cogra.auto.mixing import Mixer, new_mixer
 from cogra.auto.readings import READING
 from cogra.auto.recursive import Recursive, new_recursive
 from cogra.auto.seasons import Seasons, new_seasons
+from cogra.auto.tracker import TRACKER
 from cogra.checks import check_memory
 from cogra.drift import new_drift_state
 from cogra.jit import Floats, Ints
 
 DESIGNS = {
-    "own_fast": Design(lags=3, forgetting=0.01, prior=0.1),
-    "own_slow": Design(lags=24, forgetting=0.0005, prior=0.1),
+    "own_fast": Design(lags=3, forgetting=0.02, prior=0.1),
+    "own_slow": Design(lags=24, forgetting=0.002, prior=0.1),
     "adjusted": Design(lags=24, forgetting=0.0005, prior=0.1, adjusted=True),
-    "across_fast": Design(lags=2, forgetting=0.01, prior=0.03, across=True),
+    "across_fast": Design(lags=2, forgetting=0.01, prior=0.1, across=True),
     "across_slow": Design(lags=6, forgetting=0.001, prior=0.03, across=True),
 }
-MEMBERS = ("last", "smoothed", "season", "recursive", *DESIGNS)
-SMOOTHED, SEASON, RECURSIVE, FIRST_DIRECT = range(1, 5)
+MEMBERS = ("last", "mean", "season", "recursive", *DESIGNS)
+MEAN, SEASON, RECURSIVE, FIRST_DIRECT = range(1, 5)
 
 # A column's two memories: of its changes, and of its changes less their season.
 RAW, ADJUSTED = range(2)
@@ -37,6 +38,7 @@ RAW, ADJUSTED = range(2)
 class State(NamedTuple):
     readings: Records  # (columns,) of READING
     memories: Floats  # (columns, 2, the longest memory)
+    trackers: Records  # (columns,) of TRACKER
     exogenous: Exogenous
     seasons: Seasons
     recursive: Recursive
@@ -84,6 +86,7 @@ def _lay_out(allocate: Allocate, columns: int, exog_columns: int, horizon: int, 
     return State(
         readings=allocate((columns,), READING),
         memories=allocate((columns, 2, SUMS + lags)),
+        trackers=allocate((columns,), TRACKER),
         exogenous=new_exogenous(allocate, exog_columns),
         seasons=new_seasons(allocate, columns, hint),
         recursive=recursive,
