@@ -79,10 +79,10 @@ def choose(group: str, entry: Mapping[str, Any]) -> Node:
 
 
 def grid(group: str, entries: Iterable[Mapping[str, Any]]) -> list[Node]:
-    """`choose` for each entry and each combination of its list values."""
+    """`choose` for each entry and each combination of its lists, other than `urls`."""
     nodes = []
     for entry in entries:
-        axes = [value if isinstance(value, list) else [value] for value in entry.values()]
+        axes = [v if isinstance(v, list) and k != "urls" else [v] for k, v in entry.items()]
         for values in itertools.product(*axes):
             nodes.append(choose(group, dict(zip(entry, values, strict=True))))
     return nodes

@@ -1,0 +1,1 @@
+"""Figures, tables and reports. They read records, and run nothing."""

@@ -1,0 +1,3 @@
+_target_: cogra.pipelines.datasets.absolute.Absolute
+stochastic: false
+length: 1000000

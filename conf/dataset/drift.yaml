@@ -1,0 +1,4 @@
+_target_: cogra.pipelines.datasets.drift.Drift
+length: 20000
+change: 10000
+transition: 100

@@ -1,0 +1,3 @@
+_target_: cogra.pipelines.datasets.electricity.Electricity
+name: ETTh1
+column: HUFL

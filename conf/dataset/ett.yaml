@@ -1,0 +1,3 @@
+_target_: cogra.pipelines.datasets.ett.ETT
+name: ETTh1  # or ETTh2
+rows: null

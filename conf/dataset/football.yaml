@@ -1,0 +1,1 @@
+_target_: cogra.pipelines.datasets.football.Football

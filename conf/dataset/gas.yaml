@@ -1,0 +1,2 @@
+_target_: cogra.pipelines.datasets.gas.Gas
+rows: 50000

@@ -1,0 +1,2 @@
+_target_: cogra.AutoForecaster
+horizon: 1

@@ -1,0 +1,2 @@
+_target_: cogra.LinearModel
+loss: squared  # absolute, hinge or logistic

@@ -1,0 +1,3 @@
+_target_: cogra.VAR
+lags: 3
+horizon: 1

@@ -1,0 +1,3 @@
+_target_: cogra.optim.AdaGrad
+lr: 0.1
+radius: null

@@ -1,0 +1,3 @@
+_target_: cogra.optim.Adam
+lr: 0.01
+radius: null

@@ -1,0 +1,3 @@
+_target_: cogra.optim.MetaGrad
+radius: 10.0
+diagonal: false

@@ -1,0 +1,4 @@
+_target_: cogra.optim.OGD
+lr: 0.01
+schedule: inverse_sqrt  # constant or inverse
+radius: null

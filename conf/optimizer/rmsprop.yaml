@@ -1,0 +1,3 @@
+_target_: cogra.optim.RMSProp
+lr: 0.01
+radius: null

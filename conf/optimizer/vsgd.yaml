@@ -1,0 +1,4 @@
+_target_: cogra.optim.VSGD
+sharing: block  # global or local
+curvature: exact  # or power
+radius: null

@@ -1,0 +1,31 @@
+defaults:
+  - experiment:
+      - figure1
+      - figure2
+      - table1
+      - simulations
+      - football
+      - electricity
+      - rates
+      - families
+  - override hydra/launcher: joblib
+  - override hydra/job_logging: stdout
+  - _self_
+
+out: results
+cache: outputs/cache
+strict: false  # true makes an unavailable data set an error
+workers: -1  # every core; under Slurm, the number of jobs
+participants: 3  # of the activity data's 15
+
+hydra:
+  job:
+    name: cogra-reproduce
+  output_subdir: null
+  run:
+    dir: .
+  sweep:
+    dir: outputs  # submitit keeps its logs here
+  job_logging:
+    root:
+      level: WARNING  # Matplotlib's PDF writer is talkative

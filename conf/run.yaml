@@ -1,0 +1,26 @@
+defaults:
+  - dataset: changepoint
+  - model: var
+  - optimizer: cogra
+  - override hydra/launcher: joblib
+  - _self_
+
+seed: 0
+# A sweep over a learning rate is set beside these optimizers, which have none.
+references: [cogra, vsgd]
+# Microseconds keep apart runs that start in the same second.
+out: outputs/${now:%Y-%m-%d_%H-%M-%S_%f}
+
+hydra:
+  job:
+    name: cogra-run
+  run:
+    dir: ${out}
+  sweep:
+    dir: ${out}
+  callbacks:
+    summary:
+      _target_: cogra.pipelines.sweep.Summary
+  job_logging:
+    root:
+      level: WARNING  # Matplotlib's PDF writer is talkative

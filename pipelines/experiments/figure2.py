@@ -1,0 +1,60 @@
+"""Every optimizer on a change point, as one factor of the stream varies at a time."""
+
+from typing import Any
+
+from ..config import Node, choose
+from ..records import Record, Run, tidy
+from ..runner import Runner
+from .common import Entry, paper_settings, seed_range
+
+
+def run(
+    runner: Runner,
+    reference: Entry,
+    factors: dict[str, list[Any]],
+    model: Entry,
+    optimizers: list[Entry],
+    tuned: Entry,
+    tuning_seed: int,
+    variants: list[Entry],
+    seeds: int,
+) -> list[Record]:
+    """`tuned` gets its best `lr` at each dimension. `variants` run on the reference alone."""
+    base, var = choose("dataset", reference), choose("model", model)
+    streams = [base] + [
+        base | {factor: value}
+        for factor, values in factors.items()
+        for value in values
+        if value != base.get(factor)
+    ]
+    dimensions = sorted({stream["dimension"] for stream in streams})
+    best = _tune(runner, [base | {"dimension": d} for d in dimensions], var, tuned, tuning_seed)
+    runs = []
+    for stream in streams:
+        labels = {factor: stream[factor] for factor in factors} | {"reference": stream == base}
+        settings = paper_settings(optimizers) + best[stream["dimension"]]
+        extra = paper_settings(variants) if stream == base else []
+        for seed in seed_range(seeds):
+            for variant, group in ((False, settings), (True, extra)):
+                runs += [
+                    Run(stream, var, optimizer, seed, tags=labels | tags | {"variant": variant})
+                    for optimizer, tags in group
+                ]
+    return runner(runs, "Figure 2")
+
+
+def _tune(
+    runner: Runner, streams: list[Node], model: Node, tuned: Entry, seed: int
+) -> dict[int, list[tuple[Node, dict[str, Any]]]]:
+    runs = [
+        Run(stream, model, optimizer, seed, tags=tags | {"dimension": stream["dimension"]})
+        for stream in streams
+        for optimizer, tags in paper_settings([tuned])
+    ]
+    table = tidy(runner(runs, "Figure 2, initial rates"))
+    best: dict[int, list[tuple[Node, dict[str, Any]]]] = {s["dimension"]: [] for s in streams}
+    for number in table.groupby(["dimension", "setting"], sort=False).loss.idxmin():
+        winner = runs[number]
+        assert winner.optimizer is not None
+        best[winner.tags["dimension"]].append((winner.optimizer, winner.tags))
+    return best

@@ -1,0 +1,80 @@
+"""Claims of a source, and the rules that turn measurements into verdicts on them."""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import stdtrit
+
+Verdict = Literal["holds", "does not hold", "inconclusive", "unavailable"]
+Match = Literal["matches", "close", "differs"]
+
+NAMES = {
+    "adagrad": "AdaGrad",
+    "adam": "Adam",
+    "rmsprop": "RMSProp",
+    "almeida": "Almeida",
+    "vsgd": "vSGD",
+    "cogra": "Cogra",
+    "last_value": "Last value",
+}
+
+
+class Claim(NamedTuple):
+    statement: str
+    measured: str
+    verdict: Verdict | Match
+
+
+class Section(NamedTuple):
+    title: str
+    claims: list[Claim]
+    body: str
+
+
+def name(optimizer: str, setting: str = "") -> str:
+    """AdaGrad 0.1, or Cogra-block."""
+    joint = "-" if setting.isalpha() else " "
+    return f"{NAMES.get(optimizer, optimizer)}{joint}{setting}".strip()
+
+
+def match(measured: float, published: float) -> Match:
+    gap = abs(measured / published - 1)
+    return "matches" if gap <= 0.03 else "close" if gap <= 0.25 else "differs"
+
+
+def whether(condition: object) -> Verdict:
+    return "holds" if condition else "does not hold"
+
+
+def is_lower(ours: ArrayLike, theirs: ArrayLike) -> Verdict:
+    """Judge paired seeds by the 95% t interval of their mean difference."""
+    first, second = np.asarray(ours, dtype=float), np.asarray(theirs, dtype=float)
+    if not (np.isfinite(first).all() and np.isfinite(second).all()):
+        return whether(np.isfinite(first).all())
+    differences = first - second
+    if len(differences) < 2:
+        return "inconclusive"
+    differences /= np.abs(differences).max() or 1.0  # huge losses would overflow when squared
+    error = differences.std(ddof=1) / np.sqrt(len(differences))
+    if abs(differences.mean()) <= stdtrit(len(differences) - 1, 0.975) * error:
+        return "inconclusive"
+    return whether(differences.mean() < 0)
+
+
+def all_of(verdicts: Iterable[Verdict], share: float = 1.0) -> Verdict:
+    """Whether at least `share` of the verdicts hold, whichever way the inconclusive ones fall."""
+    judged = list(verdicts)
+    if not judged:
+        return "unavailable"
+    if judged.count("holds") >= share * len(judged):
+        return "holds"
+    possible = len(judged) - judged.count("does not hold")
+    return "inconclusive" if possible >= share * len(judged) else "does not hold"
+
+
+def tally(verdicts: Iterable[Verdict]) -> str:
+    judged = list(verdicts)
+    lower, higher = judged.count("holds"), judged.count("does not hold")
+    return f"lower in {lower}, higher in {higher}, inconclusive in {len(judged) - lower - higher}"
