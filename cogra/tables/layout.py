@@ -11,7 +11,13 @@ from cogra.tables.body import first_rows
 from cogra.tables.cells import Cells, Texts, matches
 from cogra.tables.header import Header, Kind, classify
 from cogra.tables.notes import Notes
-from cogra.tables.numbers import NUMBER, find_decimal, normalized, parse_numbers
+from cogra.tables.numbers import (
+    NUMBER,
+    find_decimal,
+    may_group_by_points,
+    normalized,
+    parse_numbers,
+)
 from cogra.tables.options import MAX_COLUMNS, Options, TableError, listing, quote
 from cogra.tables.rows import Rows
 from cogra.tables.stamps import find_time
@@ -45,7 +51,9 @@ class Layout:
         separator: str | None,
         live: bool = False,
     ) -> None:
-        self._options, self._hints, self._separator = options, hints, separator
+        self._options, self._hints = options, hints
+        # Until a number shows the decimal mark, a point is taken for it, but not in such files.
+        self._doubt_points = separator == ";"
         self._live = live
         self._all_names = names = header.names
         head = first_rows(body)
@@ -82,6 +90,8 @@ class Layout:
         options, hints = self._options, self._hints
         if self.decimal is None:
             self.decimal = find_decimal(body, self._columns, options.missing) or hints.decimal
+        if self.decimal is None and not self._doubt_points:
+            self._doubt_points = may_group_by_points(body, self._columns)
         if self.time and self.time.order is None:
             self.time = self.time.settled(body, options.date_order, hints.date_order)
 
@@ -130,8 +140,7 @@ class Layout:
             values, unread = parse_numbers(text, self.decimal or ".", markers)
         unread |= np.abs(values) > _LARGEST
         if self.decimal is None:
-            # No number has shown the decimal mark. Between commas, a point is one by convention.
-            doubtful = matches(normalized(text), ".*,.*" if self._separator != ";" else ".*[.,].*")
+            doubtful = matches(normalized(text), ".*[.,].*" if self._doubt_points else ".*,.*")
             unread |= doubtful.reshape(text.shape) & ~np.isnan(values)
         if unread.any():
             row, column = divmod(int(unread.argmax()), text.shape[1])

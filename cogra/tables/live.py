@@ -42,6 +42,10 @@ class LiveTable:
     def grid(self) -> Grid:
         return self._timeline.grid
 
+    def phrases(self) -> list[str]:
+        """What has been noticed so far."""
+        return self.notes.phrases() + [f"left out {p}" for p in self._body.left_out.phrases()]
+
     def __iter__(self) -> Iterator[Rows]:
         for rows in itertools.chain(self._first, self._parsed):
             rows = self._timeline.unlearned(rows)

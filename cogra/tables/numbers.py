@@ -58,6 +58,16 @@ def find_decimal(chunks: Iterable[Cells], columns: list[int], markers: Sequence[
     return None
 
 
+def may_group_by_points(chunks: Iterable[Cells], columns: list[int]) -> bool:
+    """Whether a column has numbers like 987 beside numbers like 1.234."""
+    seen = np.zeros((2, len(columns)), dtype=bool)
+    for chunk in chunks:
+        cells = normalized(chunk.text[:, columns])
+        for found, pattern in zip(seen, (r"\d{3}", r"\d\.\d{3}"), strict=True):
+            found |= matches(cells, pattern).reshape(-1, len(columns)).any(axis=0)
+    return bool(seen.all(axis=0).any())
+
+
 def parse_numbers(
     text: Texts, decimal: str, markers: Sequence[str]
 ) -> tuple[NDArray[np.float64], Mask]:

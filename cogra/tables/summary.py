@@ -98,3 +98,10 @@ def describe_left_out(layout: Layout, rows: list[str]) -> str:
         for reason, names in layout.left_out.items()
     ]
     return "left out: " + ", ".join(columns + rows) if columns or rows else ""
+
+
+def describe_waiting(line: int) -> str:
+    return (
+        f"line {line} has no line end and may be half-written, so it waits for the next run; "
+        "pass --complete if it is whole"
+    )

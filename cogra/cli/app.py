@@ -1,0 +1,122 @@
+"""The commands and their options."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cogra.cli import arguments as shared
+from cogra.cli.arguments import Modelling, Reading, option, with_option_groups
+from cogra.cli.console import exit_codes
+from cogra.cli.example import example_csv
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"cogra {version('cogra')}")
+        raise typer.Exit
+
+
+@app.callback()
+def cogra_command(
+    version: Annotated[
+        bool, option("--version", None, "Show the version.", callback=_show_version, is_eager=True)
+    ] = False,
+) -> None:
+    """Forecast a table of numbers, with nothing to tune.
+
+    Try: cogra forecast --example --horizon 6
+    """
+
+
+@app.command()
+@with_option_groups
+def forecast(
+    *,
+    file: shared.File = None,
+    example: shared.Example = False,
+    level: shared.Level = None,
+    state: shared.State = None,
+    complete: shared.Complete = False,
+    modelling: Modelling,
+    exog: shared.Exog = None,
+    reading: Reading,
+    sheet: shared.Sheet = None,
+) -> None:
+    """Write the next rows of a file as CSV."""
+    with exit_codes(_name(file, example)):
+        from cogra.cli.forecast import run
+        from cogra.cli.inputs import table_options
+
+        run(file, table_options(reading, exog, sheet), modelling, level, state, complete)
+
+
+@app.command()
+@with_option_groups
+def backtest(
+    *,
+    file: shared.File = None,
+    example: shared.Example = False,
+    report: Annotated[Path | None, option("--report", "OUT.html", "Also write a page.")] = None,
+    as_json: Annotated[bool, option("--json", None, "Print JSON in place of a table.")] = False,
+    level: shared.Level = 0.9,
+    warmup: Annotated[
+        int | None, option("--warmup", "ROWS", "First rows to leave unscored.", min=1)
+    ] = None,
+    modelling: Modelling,
+    exog: shared.Exog = None,
+    reading: Reading,
+    sheet: shared.Sheet = None,
+) -> None:
+    """Score forecasts of a file's own past against naive ones."""
+    with exit_codes(_name(file, example)):
+        from cogra.cli.backtest import run
+        from cogra.cli.inputs import table_options
+
+        options = table_options(reading, exog, sheet)
+        run(file, options, modelling, level or 0.9, warmup, report, as_json)
+
+
+@app.command()
+@with_option_groups
+def stream(
+    *,
+    level: shared.Level = None,
+    state: shared.State = None,
+    save_every: Annotated[
+        float, option("--save-every", "SECONDS", "Time between checkpoints. Default: 5.", min=0)
+    ] = 5,
+    complete: shared.Complete = False,
+    modelling: Modelling,
+    reading: Reading,
+) -> None:
+    """Read rows from standard input, and write a forecast after each."""
+    with exit_codes("standard input"):
+        from cogra.cli.inputs import table_options
+        from cogra.cli.stream import run
+
+        run(table_options(reading), modelling, level, state, save_every, complete)
+
+
+@app.command()
+def example() -> None:
+    """Write the built-in example as CSV."""
+    with exit_codes("example"):
+        sys.stdout.write(example_csv())
+
+
+def _name(file: Path | None, example: bool) -> str:
+    if (file is None) != example:
+        raise typer.BadParameter("give either a file or --example", param_hint="FILE")
+    return shared.name_of(file)

@@ -1,0 +1,49 @@
+"""`cogra backtest`."""
+
+import json
+import sys
+from pathlib import Path
+
+import pandas as pd
+
+from cogra.atomic import atomic_write
+from cogra.cli.arguments import Modelling, name_of
+from cogra.cli.console import announcing_compilation, progress, say
+from cogra.cli.findings import as_table, find
+from cogra.cli.inputs import check_folder, new_model, open_table
+from cogra.cli.scores import score, usual_period
+from cogra.tables.options import Options
+from cogra.tables.summary import describe
+from cogra.tables.timeline import Position
+
+
+def run(
+    file: Path | None,
+    options: Options,
+    modelling: Modelling,
+    level: float,
+    warmup: int | None,
+    report: Path | None,
+    as_json: bool,
+) -> None:
+    model = new_model(modelling, intervals=True)
+    if report:
+        check_folder("--report", report)
+        if file and file.exists() and report.exists() and report.samefile(file):
+            raise ValueError(f"--report {report} would overwrite the input")
+    table, position = open_table(file, options), Position()
+    frame = pd.concat(table.blocks(position), ignore_index=table.layout.time is None)
+    say(f"{name_of(file)}: {describe(table)}")
+    rows = frame[table.layout.targets]
+    exog = frame[table.layout.exog] if table.layout.exog else None
+    period = modelling.period or usual_period(table.grid, len(rows))
+    with announcing_compilation(), progress("testing", len(rows), " rows") as bar:
+        scores = score(model, rows, exog, period, warmup, level, bool(report), bar.update)
+        findings = find(name_of(file), table, model, scores, level)
+        if report:
+            from cogra.cli.report import render
+
+            page = render(findings, scores, table, position, rows, model)
+            with atomic_write(report) as out:
+                out.write(page.encode(errors="replace"))
+    sys.stdout.write(json.dumps(findings, indent=2) + "\n" if as_json else as_table(findings))

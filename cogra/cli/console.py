@@ -1,0 +1,139 @@
+"""Messages, signals and exit codes."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import typer
+
+from cogra.errors import DivergenceError
+
+FAILED, BAD_INPUT, BUSY = 1, 2, 3
+_CLOSED_PIPE = 141
+
+
+class BusyError(Exception):
+    """Another run holds the checkpoint."""
+
+
+class Interrupted(BaseException):
+    """SIGINT or SIGTERM arrived."""
+
+
+class _Signals:
+    """Turns SIGINT and SIGTERM into `Interrupted`, which waits while work is `held`."""
+
+    def __init__(self) -> None:
+        self.received: int | None = None
+        self._holding = False
+
+    @contextmanager
+    def handled(self) -> Iterator[None]:
+        self.received = None
+        before = {s: signal.signal(s, self._handle) for s in (signal.SIGINT, signal.SIGTERM)}
+        try:
+            yield
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Finish a block that would leave the model half-changed if it were cut short."""
+        self._holding = True
+        try:
+            yield
+        finally:
+            self._holding = False
+        if self.received:
+            raise Interrupted
+
+    def _handle(self, number: int, frame: object) -> None:
+        self.received = number
+        if not self._holding:
+            raise Interrupted
+
+
+signals = _Signals()
+
+
+def say(message: str) -> None:
+    """Write one line to standard error."""
+    with suppress(OSError):
+        print(printable(f"cogra: {message}"), file=sys.stderr, flush=True)
+
+
+def printable(text: str) -> str:
+    """Without the control characters by which a file could steer a terminal."""
+    return "".join(letter if letter.isprintable() else "\ufffd" for letter in text)
+
+
+@contextmanager
+def exit_codes(source: str) -> Iterator[None]:
+    """Turn what can go wrong while `source` is forecast into one line and an exit code."""
+    try:
+        with signals.handled():
+            yield
+            sys.stdout.flush()
+    except (Interrupted, Exception) as error:
+        # A library may have wrapped the interruption in an error of its own.
+        code = 128 + signals.received if signals.received else _report(error, source)
+        if code > 128:  # nobody waits for the rest, and flushing it could block or fail
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise typer.Exit(code) from None
+
+
+def _report(error: BaseException, source: str) -> int:
+    from cogra.tables import TableError
+
+    match error:
+        case BrokenPipeError():
+            return _CLOSED_PIPE
+        case TableError():
+            message, code = f"{source}: {error}", BAD_INPUT
+        case ValueError():
+            message, code = str(error), BAD_INPUT
+        case BusyError():
+            message, code = str(error), BUSY
+        case DivergenceError():
+            message, code = f"{error}; lower the learning rate, or use --model auto", FAILED
+        case OSError(filename=str(path), strerror=str(cause)):
+            message, code = f"{path}: {cause.lower()}", BAD_INPUT
+        case OSError() | MemoryError():
+            message, code = str(error) or "out of memory", FAILED
+        case _:
+            raise error
+    say(f"error: {message}")
+    return code
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    from numba.core import event
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        said = False
+
+        def on_start(self, _: Any) -> None:
+            if not self.said:
+                say("compiling the model, which can take a minute; later runs start at once")
+            self.said = True
+
+        def on_end(self, _: Any) -> None:
+            """The start is all that there is to say."""
+
+    with event.install_listener("numba:compile", Announcer()):
+        yield
+
+
+def progress(action: str, total: int | None, unit: str) -> Any:
+    """A bar on a terminal's standard error, for work that takes more than two seconds."""
+    from tqdm import tqdm
+
+    return tqdm(
+        desc=action, total=total, unit=unit, unit_scale=True, delay=2, leave=False, disable=None
+    )

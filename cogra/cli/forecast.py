@@ -1,0 +1,41 @@
+"""`cogra forecast`."""
+
+import sys
+from pathlib import Path
+
+from cogra.cli.arguments import Modelling, name_of
+from cogra.cli.console import announcing_compilation, progress, say
+from cogra.cli.inputs import open_table
+from cogra.cli.memory import remembering
+from cogra.cli.output import header_csv, next_stamps, rows_csv
+from cogra.tables.options import Options
+from cogra.tables.summary import describe, describe_waiting
+
+
+def run(
+    file: Path | None,
+    options: Options,
+    modelling: Modelling,
+    level: float | None,
+    state: Path | None,
+    complete: bool,
+) -> None:
+    with (
+        remembering(state, options, modelling, intervals=level is not None) as memory,
+        announcing_compilation(),
+    ):
+        table = open_table(file, memory.options, memory.hints, bool(state) and not complete)
+        memory.adopt(table.layout, table)
+        with progress("learning", table.rows, " rows") as bar:
+            for block in table.blocks(memory.position):
+                memory.learn(block)
+                bar.update(len(block))
+        say(f"{name_of(file)}: {describe(table)}")
+        if table.waiting_line:
+            say(describe_waiting(table.waiting_line))
+        future = table.future(memory.position, memory.steps) if table.layout.exog else None
+        forecast = memory.forecast(level, future)
+        stamps = next_stamps(table.layout, table.grid, memory.position, memory.steps)
+        memory.save()
+    sys.stdout.write(header_csv(table.layout, memory.targets, level is not None))
+    sys.stdout.write(rows_csv(stamps, forecast))

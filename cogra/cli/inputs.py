@@ -1,0 +1,97 @@
+"""From the command's arguments to a table and a model."""
+
+import dataclasses
+import io
+import sys
+from contextlib import AbstractContextManager, nullcontext, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import cogra
+from cogra.cli.arguments import Modelling, Reading
+from cogra.cli.console import progress
+from cogra.cli.example import example_csv
+from cogra.forecaster import Forecaster
+from cogra.tables.layout import Hints
+from cogra.tables.options import Options, listing
+from cogra.tables.table import Table
+
+
+def table_options(
+    reading: Reading, exog: list[str] | None = None, sheet: str | None = None
+) -> Options:
+    given = dataclasses.asdict(reading)
+    if given.pop("no_time"):
+        if reading.time:
+            raise ValueError("--time and --no-time contradict each other")
+        given["time"] = ()
+    given |= {"missing": reading.missing or (), "exog": exog or (), "sheet": sheet}
+    return Options(**given)
+
+
+def open_table(
+    path: Path | None, options: Options, hints: Hints | None = None, growing: bool = False
+) -> Table:
+    """Read `path`: standard input if it is "-", and the example if it is None."""
+    opened: AbstractContextManager[BinaryIO]
+    size = None
+    if path is None:
+        opened = io.BytesIO(example_csv().encode())
+    elif str(path) == "-":
+        opened = nullcontext(sys.stdin.buffer)
+    else:
+        opened, size = path.open("rb"), path.stat().st_size
+    with opened as file, progress("reading", size or None, "B") as bar:
+        return Table(file, options, hints, growing=growing, on_read=bar.update)
+
+
+def check_folder(option: str, path: Path) -> None:
+    """Refuse a path that cannot be written, before the work and not after it."""
+    if path.is_dir():
+        raise ValueError(f"{option} {path} is a folder; name a file")
+    if not path.resolve().parent.is_dir():
+        raise ValueError(f"{option} {path}: its folder does not exist")
+
+
+def wants_var(modelling: Modelling) -> bool:
+    if modelling.model not in (None, "auto", "var"):
+        raise ValueError(f"--model takes 'auto' or 'var', not {modelling.model!r}")
+    implied = modelling.lags is not None or modelling.optimizer is not None
+    if implied and modelling.model == "auto":
+        raise ValueError("--lags and --optimizer belong to --model var; auto has nothing to tune")
+    return implied or modelling.model == "var"
+
+
+def new_model(modelling: Modelling, intervals: bool) -> Forecaster:
+    horizon = modelling.horizon or 1
+    if not wants_var(modelling):
+        return cogra.AutoForecaster(horizon, period=modelling.period)
+    lags = 3 if modelling.lags is None else modelling.lags
+    optimizer = parse_optimizer(modelling.optimizer or "cogra")
+    return cogra.VAR(lags, optimizer, horizon, intervals=intervals)
+
+
+def parse_optimizer(text: str) -> "cogra.optim.Optimizer":
+    """Read `name` or `name:setting=value,setting=value`."""
+    name, _, listed = text.partition(":")
+    registry = cogra.optim.registry
+    cls = registry.get(name.strip().lower().replace("-", "_"))
+    if cls is None:
+        raise ValueError(f"--optimizer takes {listing(sorted(registry), 'or', 99)}, not {name!r}")
+    pairs = (setting.partition("=") for setting in listed.split(",") if setting)
+    settings = {key.strip(): _setting(value.strip()) for key, _, value in pairs}
+    fields = dataclasses.fields(cls)
+    if unknown := sorted(settings.keys() - {field.name for field in fields}):
+        known = listing([field.name for field in fields])
+        raise ValueError(f"--optimizer {name} has no setting {listing(unknown)}, only {known}")
+    needed = [field.name for field in fields if field.default is dataclasses.MISSING]
+    if not settings.keys() >= set(needed):
+        pattern = ",".join(f"{key}=NUMBER" for key in needed)
+        raise ValueError(f"--optimizer {name} needs settings: --optimizer {name}:{pattern}")
+    return cls(**settings)  # type: ignore[arg-type]
+
+
+def _setting(text: str) -> object:
+    with suppress(ValueError):
+        return float(text)
+    return {"true": True, "false": False}.get(text.lower(), text)

@@ -1,0 +1,215 @@
+"""A model with its checkpoint, and what it remembers of the files that it has read."""
+
+import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+import pandas as pd
+
+import cogra
+from cogra.atomic import remove_leftovers
+from cogra.cli.arguments import Modelling
+from cogra.cli.console import BusyError, say
+from cogra.cli.inputs import check_folder, new_model, parse_optimizer, wants_var
+from cogra.errors import CheckpointError
+from cogra.forecaster import Forecaster
+from cogra.tables.layout import Hints, Layout
+from cogra.tables.options import Options, listing
+from cogra.tables.table import Table
+from cogra.tables.timeline import Position
+
+_KEY = "cogra.command"
+_VERSION = 1
+_REMEMBERED = ("columns", "time", "exog", "missing", "repeated", "time_format")
+_TIME_KINDS = {
+    None: "no time column",
+    "local": "time stamps without an offset from UTC",
+    "utc": "time stamps with an offset from UTC",
+    "count": "plain numbers for time",
+}
+
+
+@contextmanager
+def remembering(
+    path: Path | None, options: Options, modelling: Modelling, intervals: bool
+) -> Iterator["Memory"]:
+    """Resume from `path` if it exists, and keep other runs off it meanwhile."""
+    if path is None:
+        yield Memory(None, options, modelling, intervals)
+        return
+    check_folder("--state", path)
+    try:
+        lock = filelock.FileLock(f"{path.resolve()}.lock").acquire(timeout=0)
+    except filelock.Timeout:
+        raise BusyError(f"another run is using {path}; try again when it has ended") from None
+    with lock:
+        remove_leftovers(path)
+        yield Memory(path, options, modelling, intervals=True)
+
+
+class Memory:
+    def __init__(
+        self, path: Path | None, options: Options, modelling: Modelling, intervals: bool
+    ) -> None:
+        self.path = path
+        self._record: dict[str, Any] = {}
+        self._renaming: dict[str, str] = {}
+        if path is None or not path.exists():
+            self.model = new_model(modelling, intervals)
+        else:
+            self.model = _load(path, modelling)
+            self._record = _record_of(self.model, path)
+        self.steps = modelling.horizon or self.model.horizon
+        self.position = Position(**self._record.get("position", {}))
+        unsaid = {
+            name: value
+            for name, value in self._record.get("options", {}).items()
+            if getattr(options, name) == getattr(Options(), name)
+        }
+        self.options = dataclasses.replace(options, **unsaid)
+        self.hints = Hints(
+            columns=_names(self.model.columns),
+            decimal=self._record.get("decimal"),
+            date_order=self._record.get("date_order"),
+        )
+
+    def adopt(self, layout: Layout, table: Table | None = None) -> None:
+        """Check that `layout` continues what was learned. Start over if `table` knows better."""
+        if self.model.rows_seen:
+            self._check(layout)
+            if table and table.holds_all_of(self.position) and (news := self._news(table)):
+                say(f"learning the whole file again, because {news}")
+                self.model, self.position = _unlearned(self.model), Position()
+        known = _names(self.model.columns) + _names(self.model.exog_columns)
+        names = layout.targets + layout.exog
+        spellings = {name.casefold(): name for name in known} | {name: name for name in known}
+        for name in names:
+            if spelling := spellings.get(name, spellings.get(name.casefold())) if known else name:
+                self._renaming[name] = spelling
+            else:
+                say(f"leaving out {name!r}, which had no numbers when the checkpoint began")
+        self._layout = layout
+        self.targets = [name for name in layout.targets if name in self._renaming]
+
+    def learn(self, block: pd.DataFrame) -> None:
+        exog = self._for_model(block, self._layout.exog) if self._layout.exog else None
+        self.model.learn_many(self._for_model(block, self.targets), exog)
+
+    def forecast(self, level: float | None, future: pd.DataFrame | None = None) -> list[Any]:
+        """The next rows, then their lower and upper bounds at `level`, in the file's order."""
+        exog = None if future is None else self._for_model(future, self._layout.exog)
+        frames = [self.model.forecast(self.steps, exog)]
+        if level is not None:
+            frames += self.model.forecast_interval(self.steps, level, exog)
+        places = {name: place for place, name in enumerate(self.model.columns or ())}
+        order = [places[self._renaming[name]] for name in self.targets]
+        return [frame.to_numpy()[:, order] for frame in frames]
+
+    def save(self) -> None:
+        if self.path is None:
+            return
+        layout = self._layout
+        unused = [name for names in layout.left_out.values() for name in names]
+        self.model.metadata[_KEY] = {
+            "version": _VERSION,
+            "rows_seen": self.model.rows_seen,
+            "position": dataclasses.asdict(self.position),
+            "options": {name: getattr(self.options, name) for name in _REMEMBERED},
+            "time_kind": layout.time_kind,
+            "decimal": layout.decimal,
+            "date_order": layout.time.order if layout.time else None,
+            "left_out": unused + [name for name in layout.targets if name not in self.targets],
+        }
+        self.model.save(self.path)
+
+    def _for_model(self, block: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        chosen = block if names == list(block.columns) else block[names]
+        spelled = [self._renaming[name] for name in names]
+        return chosen if spelled == names else chosen.set_axis(spelled, axis=1)
+
+    def _check(self, layout: Layout) -> None:
+        learned, exog = _names(self.model.columns), _names(self.model.exog_columns)
+        allowed = _folded(learned) | _folded(self._record.get("left_out", []))
+        if not _folded(learned) <= _folded(layout.targets) <= allowed or not learned:
+            had, has = f"the columns {listing(learned) or 'of an array'}", listing(layout.targets)
+        elif _folded(exog) != _folded(layout.exog):
+            had, has = f"--exog {listing(exog) or 'none'}", listing(layout.exog) or "none"
+        elif self._record["time_kind"] != layout.time_kind:
+            had, has = _TIME_KINDS[self._record["time_kind"]], _TIME_KINDS[layout.time_kind]
+        else:
+            return
+        raise CheckpointError(
+            f"the checkpoint {self.path} is for {had}, and the input has {has}; "
+            "choose the same columns, or another --state"
+        )
+
+    def _news(self, table: Table) -> str | None:
+        """What the longer file shows that would have changed how its start was learned."""
+        if len(table.layout.targets) > len(_names(self.model.columns)):
+            return "a column that had no numbers now has some"
+        if table.layout.decimal == "," and self._record.get("decimal", ",") != ",":
+            return "its decimal mark has turned out to be a comma"
+        if table.rewrites(self.position):
+            return "it has new rows among those learned, or shows another time step"
+        return None
+
+
+def _load(path: Path, modelling: Modelling) -> Forecaster:
+    model = cogra.load(path)
+    if not isinstance(model, Forecaster):
+        raise CheckpointError(f"{path} holds a {type(model).__name__}, and not a forecaster")
+    if (modelling.horizon or 0) > model.horizon:
+        raise CheckpointError(
+            f"--horizon {modelling.horizon} is beyond the horizon of {model.horizon} that {path} "
+            "was trained for; ask for less, or start another --state"
+        )
+    if isinstance(model, cogra.VAR):
+        wants_var(modelling)
+        agrees = modelling.model != "auto" and modelling.lags in (None, model.lags)
+        agrees &= not modelling.optimizer or parse_optimizer(modelling.optimizer) == model.optimizer
+    else:
+        agrees = not wants_var(modelling) and modelling.period in (
+            None,
+            getattr(model, "period", 0),
+        )
+    if not agrees:
+        raise CheckpointError(
+            f"{path} holds {model!r}, and the options ask for another model; "
+            "drop them, or start another --state"
+        )
+    return model
+
+
+def _record_of(model: Forecaster, path: Path) -> dict[str, Any]:
+    record: dict[str, Any] = model.metadata.get(_KEY, {})
+    if record.get("version", _VERSION) > _VERSION:
+        raise CheckpointError(f"{path} was written by a later cogra; upgrade cogra")
+    if record.get("rows_seen") == model.rows_seen:
+        return record
+    # The model has learned rows through the library, and itself knows how far it got.
+    position, kind, last = Position(rows=model.rows_seen), None, model.last_time
+    if last is not None:
+        last = last.start_time if isinstance(last, pd.Period) else last
+        wall = int(last.tz_localize(None).as_unit("us").asm8.view("int64"))
+        position.latest = int(last.as_unit("us").asm8.view("int64"))
+        position.recent, position.offset, position.since_latest = [wall], wall - position.latest, 1
+        kind = "utc" if last.tz else "local"
+    options = record.get("options", {"exog": _names(model.exog_columns)})
+    return {"position": dataclasses.asdict(position), "time_kind": kind, "options": options}
+
+
+def _unlearned(model: Forecaster) -> Forecaster:
+    fresh = type(model)(**model._config())
+    fresh.metadata = model.metadata
+    return fresh
+
+
+def _names(columns: tuple[Any, ...] | None) -> list[str]:
+    return [name for name in columns or () if isinstance(name, str)]
+
+
+def _folded(names: list[str]) -> set[str]:
+    return {name.casefold() for name in names}
