@@ -20,7 +20,7 @@ def _normal_radius(level: float) -> float:
 
 _LEVELS = (0.5, 0.8, 0.9, 0.95, 0.99)
 _RADII = tuple(map(_normal_radius, _LEVELS))
-# Newton's step on a multiplier's logarithm, for each unit of missing coverage, if errors are normal.
+# Newton's step on a multiplier's logarithm, for each unit of coverage, if errors are normal.
 _GAINS = tuple(1 / (2 * radius * NormalDist().pdf(radius)) for radius in _RADII)
 _LEAST_RATE = 0.004
 # The starting multipliers count as this many errors. They grow with the step by a power that lies

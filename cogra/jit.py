@@ -34,6 +34,14 @@ def kernel(function: Function) -> Function:
     return _compile(function, _nrt=False, forceinline=True)
 
 
+def internal(function: Function) -> Function:
+    """Compile a kernel that only other kernels may call.
+
+    It gets no entry point for Python, which for large tuples of arrays is most of the compile time.
+    """
+    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+
 def _compile(function: Function, **options: bool) -> Function:
     with suppress(OSError, KeyError):  # code typed at a prompt has no file
         # Numba names cache files after the function, and does not notice a changed callee.

@@ -1,4 +1,4 @@
-"""`AutoForecaster`: several learners that forget at different speeds, and a rule that mixes them."""
+"""`AutoForecaster`: learners that forget at different speeds, and a rule that mixes them."""
 
 from cogra.auto.model import AutoForecaster
 

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from cogra.jit import kernel
+from cogra.jit import Floats, kernel
 
 Records = NDArray[np.void]
 Record = Any
@@ -21,6 +21,12 @@ class Allocate(Protocol):
 @kernel
 def clip(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
+
+
+@kernel
+def clear(values: Floats) -> None:
+    for i in range(len(values)):
+        values[i] = 0.0
 
 
 @kernel

@@ -13,21 +13,23 @@ import numpy as np
 from cogra.auto import lags
 from cogra.auto.basics import Allocate, Records, clip, slot_before
 from cogra.auto.forecasts import Forecasts
+from cogra.auto.grouping import group_shape
+from cogra.auto.history import ADJUSTED, RAW
 from cogra.auto.lags import SUMS, standardize
 from cogra.auto.least_squares import ERROR_LIMIT, absorb, find_gain
-from cogra.jit import Floats, Ints, kernel
+from cogra.jit import Floats, Ints, internal
 from cogra.vectors import add_scaled, dot
 
 
 class Design(NamedTuple):
     lags: int
     forgetting: float
-    prior: float
     adjusted: bool = False  # works on changes less their season
     across: bool = False  # sees all the columns of its group
 
 
 class Direct(NamedTuple):
+    groups: Ints  # (groups, size): the columns that are regressed on each other, then −1
     covariance: Floats  # (groups, features, features)
     features: Floats  # (groups, slots, features): each column's memory, then a constant
     gains: Floats  # (groups, slots, features)
@@ -36,11 +38,11 @@ class Direct(NamedTuple):
     design: Design
 
 
-def new_direct(
-    allocate: Allocate, design: Design, columns: int, horizon: int, groups: int, size: int
-) -> Direct:
-    prior = design.prior * np.append(np.tile(lags.prior(design.lags), size), lags.CONSTANT_PRIOR)
+def new_direct(allocate: Allocate, design: Design, columns: int, horizon: int) -> Direct:
+    groups, size = group_shape(columns) if design.across else (columns, 1)
+    prior = lags.PRIOR * np.append(np.tile(lags.prior(design.lags), size), lags.CONSTANT_PRIOR)
     return Direct(
+        groups=allocate((groups, size), np.int64),
         covariance=allocate((groups, len(prior), len(prior))),
         features=allocate((groups, horizon, len(prior))),
         gains=allocate((groups, horizon, len(prior))),
@@ -50,10 +52,10 @@ def new_direct(
     )
 
 
-@kernel
-def learn_direct(member: Direct, groups: Ints, forecasts: Forecasts, slot: int) -> None:
+@internal
+def learn_direct(member: Direct, forecasts: Forecasts, slot: int) -> None:
     """Learn the latest outcomes. `slot` holds the forecasts made just before their row."""
-    horizon = forecasts.outcomes.shape[1]
+    groups, horizon = member.groups, forecasts.outcomes.shape[1]
     for group in range(len(groups)):
         for column in groups[group]:
             if column < 0:
@@ -70,13 +72,13 @@ def learn_direct(member: Direct, groups: Ints, forecasts: Forecasts, slot: int) 
                 add_scaled(coefficients, error, member.gains[group, made])
 
 
-@kernel
+@internal
 def forecast_direct(
-    member: Direct, number: int, groups: Ints, memories: Floats, readings: Records,
+    member: Direct, number: int, memories: Floats, readings: Records,
     forecasts: Forecasts, slot: int, work: Floats,
 ) -> None:  # fmt: skip
     """Write member `number`'s forecasts to `slot`, and keep what learning them will need."""
-    width, adjusted = SUMS + member.design.lags, member.design.adjusted
+    groups, width, adjusted = member.groups, SUMS + member.design.lags, member.design.adjusted
     for group in range(len(groups)):
         features, gain = member.features[group, slot], member.gains[group, slot]
         noise, size, fresh = 0.0, 0, False
@@ -85,7 +87,7 @@ def forecast_direct(
                 break
             origin = forecasts.origins[column, slot]
             own = features[size * width : (size + 1) * width]
-            standardize(own, memories[column, int(adjusted)], origin["scale"])
+            standardize(own, memories[column, ADJUSTED if adjusted else RAW], origin["scale"], 1.0)
             noise += origin["noise"]
             size += 1
             fresh |= origin["scale"] > 0 and readings[column]["gap"] == 0

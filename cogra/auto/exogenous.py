@@ -3,47 +3,50 @@
 import math
 from typing import NamedTuple
 
-from cogra.auto.basics import Allocate, Records, clip
+from cogra.auto.basics import Allocate, Records
 from cogra.auto.lags import push, standardize
-from cogra.auto.readings import JUMP, READING, rescale, start
+from cogra.auto.readings import READING, remembered, rescale, start
 from cogra.auto.recursive import INPUT
-from cogra.jit import Floats, kernel
+from cogra.jit import Floats, internal
+from cogra.vectors import copy
+
+# Everything is kept twice: as learned, and as a forecast rolls it ahead. The second copy keeps the
+# scales that the forecast's coefficients were learned in.
+LEARNED, AHEAD = range(2)
 
 # An input's large moves are its informative ones, so it is clipped later than a column's own past.
 _ROOM = 3.0
 
 
 class Exogenous(NamedTuple):
-    readings: Records  # (exogenous columns,) of READING
-    memories: Floats  # (exogenous columns, INPUT)
-    features: Floats  # (exogenous columns × INPUT,): the memories in scales
+    readings: Records  # (2, exogenous columns) of READING
+    memories: Floats  # (2, exogenous columns × INPUT)
+    features: Floats  # the same, in scales
 
 
 def new_exogenous(allocate: Allocate, columns: int) -> Exogenous:
-    return Exogenous(
-        allocate((columns,), READING), allocate((columns, INPUT)), allocate((columns * INPUT,))
-    )
+    shape = (2, columns * INPUT)
+    return Exogenous(allocate((2, columns), READING), allocate(shape), allocate(shape))
 
 
-@kernel
-def take_exog(exogenous: Exogenous, values: Floats, learning: bool) -> None:
-    """Move on by one row. A forecast keeps the scales that its coefficients were learned in."""
-    for i in range(len(exogenous.readings)):
-        reading, change = exogenous.readings[i], 0.0
+@internal
+def take_exog(exogenous: Exogenous, which: int, values: Floats) -> None:
+    """Move one of the copies on by one row."""
+    for i, value in enumerate(values):
+        reading, change = exogenous.readings[which, i], 0.0
         if not reading["started"]:
-            start(reading, values[i])
-        elif not math.isnan(values[i]):
-            change, reading["level"] = values[i] - reading["level"], values[i]
-        if learning:
+            start(reading, value)
+        elif not math.isnan(value):
+            change, reading["level"] = value - reading["level"], value
+        if which == LEARNED:
             rescale(reading, change)
-        scale = reading["scale"]
-        push(exogenous.memories[i], clip(change, JUMP * scale), _ROOM * scale)
-        standardize(exogenous.features[i * INPUT : (i + 1) * INPUT], exogenous.memories[i], scale)
+        memory, scale = exogenous.memories[which, i * INPUT :][:INPUT], reading["scale"]
+        push(memory, remembered(change, scale), _ROOM * scale)
+        standardize(exogenous.features[which, i * INPUT :][:INPUT], memory, scale, _ROOM)
 
 
-@kernel
-def copy_exogenous(target: Exogenous, source: Exogenous) -> None:
-    for i in range(len(source.readings)):
-        target.readings[i] = source.readings[i]
-        for k in range(INPUT):
-            target.memories[i, k] = source.memories[i, k]
+@internal
+def rewind(exogenous: Exogenous) -> None:
+    for i in range(exogenous.readings.shape[1]):
+        exogenous.readings[AHEAD, i] = exogenous.readings[LEARNED, i]
+    copy(exogenous.memories[AHEAD], exogenous.memories[LEARNED])

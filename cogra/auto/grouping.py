@@ -46,4 +46,4 @@ def _normalize(changes: Floats) -> Floats:
     series = np.clip(series / np.where(typical > 0, typical, 1.0), -_OUTLIER, _OUTLIER)
     series -= series.mean(axis=1, keepdims=True)
     length = np.linalg.norm(series, axis=1, keepdims=True)
-    return np.divide(series, length, out=np.zeros_like(series), where=length > 10**-_DIGITS)
+    return np.asarray(series / np.where(length > 10**-_DIGITS, length, np.inf))

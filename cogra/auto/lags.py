@@ -7,18 +7,21 @@ that a level shift is soon taken for the new normal. A shorter memory is a prefi
 import numpy as np
 
 from cogra.auto.basics import clip
-from cogra.jit import Floats, kernel
+from cogra.jit import Floats, internal
 
 _FADING = (0.8, 0.95, 0.995)
 SUMS = len(_FADING)
 
 _LAG_LIMIT = 4.0
 _SUM_LIMIT = 6.0
+
+# The prior variance of the latest change's coefficient, and of the others relative to it.
+PRIOR = 0.1
 _SUM_PRIOR = 0.3
 CONSTANT_PRIOR = 1.0
 
 
-@kernel
+@internal
 def push(memory: Floats, change: float, scale: float) -> None:
     for i in range(len(memory) - 1, SUMS, -1):
         memory[i] = memory[i - 1]
@@ -29,12 +32,12 @@ def push(memory: Floats, change: float, scale: float) -> None:
             memory[i] = 0.0
 
 
-@kernel
-def standardize(features: Floats, memory: Floats, scale: float) -> None:
+@internal
+def standardize(features: Floats, memory: Floats, scale: float, room: float) -> None:
     """Fill `features` with as much of `memory` as fits, in units of `scale`."""
     unit = 1 / scale if scale > 0 else 0.0
     for i in range(len(features)):
-        features[i] = clip(memory[i] * unit, _SUM_LIMIT)
+        features[i] = clip(memory[i] * unit, room * _SUM_LIMIT)
 
 
 def prior(lags: int) -> Floats:

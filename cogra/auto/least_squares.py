@@ -2,16 +2,16 @@
 
 import math
 
-from cogra.jit import Floats, kernel
+from cogra.jit import Floats, internal
 from cogra.vectors import dot
 
 ERROR_LIMIT = 3.0
 """A regression learns from at most this many scales of one-step error."""
 
 
-@kernel
+@internal
 def find_gain(gain: Floats, covariance: Floats, features: Floats, noise: float) -> float:
-    """Set `gain` to how far each coefficient moves for a unit error. Returns the error's variance."""
+    """Set how far each coefficient moves for a unit error. Returns the error's variance."""
     for i in range(len(gain)):
         gain[i] = dot(covariance[i], features)
     variance = noise + max(dot(gain, features), 0.0)
@@ -20,7 +20,7 @@ def find_gain(gain: Floats, covariance: Floats, features: Floats, noise: float) 
     return variance
 
 
-@kernel
+@internal
 def absorb(
     covariance: Floats, gain: Floats, variance: float, prior: Floats, rate: float, work: Floats
 ) -> None:

@@ -11,10 +11,10 @@ set of weights, to which every step contributes in units of its own error varian
 import math
 from typing import NamedTuple
 
-from cogra.auto.basics import Allocate, clip, slot_before
+from cogra.auto.basics import Allocate, clear, clip, slot_before
 from cogra.auto.forecasts import Forecasts
 from cogra.auto.readings import JUMP
-from cogra.jit import Floats, flush, flush_square, kernel
+from cogra.jit import Floats, flush, flush_square, internal, kernel
 
 _FADING = 0.998
 _YOUTH = 2.0
@@ -41,15 +41,15 @@ def new_mixer(allocate: Allocate, columns: int, horizon: int, members: int) -> M
     return Mixer(*map(allocate, (by_member, by_member, by_step, by_step, (columns,))))
 
 
-@kernel
+@internal
 def learn_mix(
     mixer: Mixer, forecasts: Forecasts, column: int, slot: int, moved: bool, work: Floats
 ) -> None:
     """Score the column's latest outcomes. A stuck column does not shrink the variances."""
     outcomes, regrets = forecasts.outcomes[column], mixer.regrets[column]
     horizon, gained, squared = len(outcomes), work[0, : len(regrets)], work[1, : len(regrets)]
-    gained[:] = 0.0
-    squared[:] = 0.0
+    clear(gained)
+    clear(squared)
     for h in range(horizon):
         if math.isnan(outcomes[h]):
             continue
@@ -72,7 +72,7 @@ def learn_mix(
         mixer.squares[column, k] = flush_square(square)
 
 
-@kernel
+@internal
 def _track_variance(mixer: Mixer, column: int, h: int, square: float) -> None:
     mixer.counts[column, h] += 1
     average, square = 1 / mixer.counts[column, h], max(square, _LEAST_VARIANCE)
@@ -82,7 +82,7 @@ def _track_variance(mixer: Mixer, column: int, h: int, square: float) -> None:
         mixer.recent[column] += max(_RECENT_RATE, average) * (square - mixer.recent[column])
 
 
-@kernel
+@internal
 def expected_noise(mixer: Mixer, column: int) -> float:
     """The next one-step error's variance, in scales: 1 at first, as for the last value."""
     measured = mixer.variances[column, 0]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cogra.auto import engine
-from cogra.auto.grouping import GROUPING_ROW, fill_groups
+from cogra.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
 from cogra.auto.mixing import write_weights
 from cogra.auto.seasons import latest_changes
 from cogra.auto.state import MEMBERS, learned_arrays, new_state
@@ -48,7 +48,7 @@ class AutoForecaster(Forecaster):
     def periods(self) -> Any:
         """For each column, the periods in use: a list of tuples, or a dict by column name."""
         self._require_rows("period")
-        pairs = self._parts.seasons.calendars[["short", "long"]].tolist()
+        pairs = self._parts.history.seasons.calendars[["short", "long"]].tolist()
         periods = [tuple(period for period in pair if period) for pair in pairs]
         return periods if self.columns is None else dict(zip(self.columns, periods, strict=True))
 
@@ -66,9 +66,12 @@ class AutoForecaster(Forecaster):
 
     def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
         first, due = self._rows_seen, GROUPING_ROW - self._rows_seen
-        if len(self._parts.groups) > 1 and 0 < due <= len(rows):
+        if rows.shape[1] > GROUP_SIZE and 0 < due <= len(rows):
             self._run(first, rows[:due], exog, trace)
-            fill_groups(self._parts.groups, latest_changes(self._parts.seasons, GROUPING_ROW))
+            changes = latest_changes(self._parts.history.seasons, GROUPING_ROW)
+            for member in self._parts.direct:
+                if member.design.across:
+                    fill_groups(member.groups, changes)
             rest = Trace(trace.forecasts[due:], trace.radii[due:], trace.drift[due:], trace.level)
             self._run(GROUPING_ROW, rows[due:], exog[due:], rest)
         else:
@@ -80,16 +83,19 @@ class AutoForecaster(Forecaster):
         engine.learn_rows(self._parts, self._calibration, first_row, rows, exog, trace, weights)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        engine.predict(self._parts, self._rows_seen % self._horizon, exog, out)
+        parts, slot = self._parts, self._rows_seen % self._horizon
+        engine.predict(
+            parts.forecasts, parts.recursive, parts.exogenous, slot, exog, parts.scratch.paths, out
+        )
         return bool(np.isfinite(out).all())
 
     def _radii(self, steps: int, level: float) -> Floats:
-        radii = np.empty((steps, len(self._parts.readings)))
+        radii = np.empty((steps, len(self._parts.history.readings)))
         write_radii(self._calibration, self._rows_seen, level_weights(level), radii)
         return radii
 
     def _drift(self) -> Floats:
-        drift = np.empty(len(self._parts.readings))
+        drift = np.empty(len(self._parts.history.readings))
         read_drift(self._parts.drift, drift)
         return drift
 

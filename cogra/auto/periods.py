@@ -7,11 +7,9 @@ margin for the number of candidates. Its means are then taken out and the search
 
 import math
 
-import numpy as np
-
-from cogra.auto.basics import clip
-from cogra.jit import Floats, compiled, kernel
-from cogra.vectors import add_scaled, dot
+from cogra.auto.basics import clear, clip
+from cogra.jit import Floats, internal
+from cogra.vectors import add_scaled, dot, span
 
 WINDOW = 2048
 LONGEST = WINDOW // 3
@@ -21,102 +19,113 @@ _OUTLIER = 4.0
 _LEAKS = (0.0, 0.3, 0.6, 0.8, 0.9)
 _SEARCHES = 3
 _HARMONIC = 4
-# Squared changes, in scales, below which only rounding is left.
+# A mean square, in scales, below which only rounding is left.
 _NOTHING = 1e-9
 
 
-@compiled
-def find_periods(changes: Floats, known: int) -> tuple[int, int]:
+@internal
+def find_periods(changes: Floats, known: tuple[int, int], work: Floats) -> tuple[int, int]:
     """Up to two periods, the shorter first, and 0 for none. `changes` are in scales, or NaN.
 
-    The `known` period is kept without the margin, so that a weak season does not come and go.
+    A `known` period is kept without the margin, so that a weak season does not come and go.
     """
-    series = _whiten(changes)
-    means = np.empty(LONGEST)
+    series, sums = work[0, : len(changes)], work[1]
     first = second = 0
     for _ in range(_SEARCHES):
-        period = _best_period(series, first, second, known, means)
+        _whiten(series, changes)
+        period = _best_period(series, max(first, second, 1), known, sums)
         if not period:
             break
-        _fold(series, means[:period])
-        for t in range(len(series)):
-            series[t] -= means[t % period]
+        _remove_means(changes, period)
+        # A period replaces the one before it, if that was only one of its first harmonics.
         latest = second or first
-        if latest and period % latest == 0 and period <= _HARMONIC * latest:
-            # What came first was only a harmonic of this one.
-            first, second = (first, period) if second else (period, 0)
-        elif not second:
-            first, second = (first, period) if first else (period, 0)
+        replaces = not latest or (period % latest == 0 and period <= _HARMONIC * latest)
+        if not second:
+            first, second = (period, 0) if replaces else (first, period)
+        elif replaces:
+            second = period
         elif period % second == 0 and second % first == 0:
             first, second = second, period
     return (second, first) if 0 < second < first else (first, second)
 
 
-@compiled
-def _whiten(changes: Floats) -> Floats:
-    """One-step errors of the best of a few moving averages, centred, and zero where missing."""
-    best, series = np.zeros(len(changes)), np.zeros(len(changes))
+@internal
+def _whiten(series: Floats, changes: Floats) -> None:
+    """Write the errors of the best of a few moving averages: centred, and zero where missing."""
     count = total = squares = 0.0
     for change in changes:
         if not math.isnan(change):
             count, total, squares = count + 1, total + change, squares + change * change
-    if not count:
-        return best
+    count = max(count, 1.0)
     mean = total / count
     limit = _OUTLIER * math.sqrt(max(squares / count - mean * mean, 0.0))
-    least = math.inf
+    best, least = 0.0, math.inf
     for leak in _LEAKS:
-        error = total = 0.0
-        for t in range(len(changes)):
-            error = 0.0 if math.isnan(changes[t]) else clip(changes[t] - mean, limit) + leak * error
-            series[t] = error
-            total += error
-        for t in range(len(changes)):
-            if not math.isnan(changes[t]):
-                series[t] -= total / count
+        _smoothing_errors(series, changes, mean, limit, leak)
         if dot(series, series) < least:
-            least = dot(series, series)
-            best, series = series, best
-    return best
+            best, least = leak, dot(series, series)
+    offset = _smoothing_errors(series, changes, mean, limit, best) / count
+    for t in range(len(series)):
+        if not math.isnan(changes[t]):
+            series[t] -= offset
 
 
-@kernel
-def _best_period(series: Floats, first: int, second: int, known: int, means: Floats) -> int:
-    total = dot(series, series)
-    if total < _NOTHING * len(series):
-        return 0
-    taken = max(first, second, 1)
-    rows = len(series) - taken
+@internal
+def _smoothing_errors(
+    series: Floats, changes: Floats, mean: float, limit: float, leak: float
+) -> float:
+    """Write the one-step errors of exponential smoothing, and return their sum."""
+    error = total = 0.0
+    for t in range(len(changes)):
+        error = 0.0 if math.isnan(changes[t]) else clip(changes[t] - mean, limit) + leak * error
+        series[t] = error
+        total += error
+    return total
+
+
+@internal
+def _best_period(series: Floats, taken: int, known: tuple[int, int], sums: Floats) -> int:
+    """The best period for what is left once the means of period `taken` are out, or 0."""
+    total, rows = dot(series, series), len(series) - taken
     best, best_score = 0, -math.inf
+    if total < _NOTHING * len(series):
+        return best
     for period in range(2, min(len(series) // 2, LONGEST) + 1):
         nested = period % taken == 0
         parameters = period - (taken if nested else 1)
         if not 0 < parameters < rows - 2:
             continue
-        fit = -rows * math.log(max(1 - _fold(series, means[:period]) / total, _NOTHING))
+        fit = -rows * math.log(max(1 - _explained(series, sums[:period]) / total, _NOTHING))
         akaike = fit - 2 * parameters * rows / (rows - parameters - 2)
-        # The stricter Bayesian criterion puts a period ahead of its multiples. It also keeps out
-        # the near neighbours of a period whose shape drifts.
+        # The stricter Bayesian criterion puts a first period ahead of its multiples. It also keeps
+        # out the near neighbours of a period whose shape drifts.
         bayes = akaike - parameters * (math.log(rows) - 2)
-        score = akaike if first and nested else bayes
-        evidence = akaike if nested else bayes
-        if evidence > (0.0 if period == known else _MARGIN) and score > best_score:
+        score = akaike if nested and taken > 1 else bayes
+        margin = 0.0 if period == known[0] or period == known[1] else _MARGIN
+        if (akaike if nested else bayes) > margin and score > best_score:
             best, best_score = period, score
     return best
 
 
-@kernel
-def _fold(series: Floats, means: Floats) -> float:
-    """Set the mean of each phase. Returns the sum of squares that they explain."""
-    period = len(means)
+@internal
+def _explained(series: Floats, sums: Floats) -> float:
+    """The sum of squares that the phases' means explain, for the period `len(sums)`."""
+    period = len(sums)
+    clear(sums)
+    for start in range(0, len(series), period):
+        size = min(period, len(series) - start)
+        add_scaled(span(sums, 0, size), 1.0, span(series, start, start + size))
     cycles, rest = divmod(len(series), period)
-    means[:] = 0.0
-    for cycle in range(cycles):
-        add_scaled(means, 1.0, series[cycle * period :])
-    add_scaled(means[:rest], 1.0, series[cycles * period :])
-    explained = 0.0
+    longer, shorter = sums[:rest], sums[rest:]
+    return dot(longer, longer) / (cycles + 1) + dot(shorter, shorter) / cycles
+
+
+@internal
+def _remove_means(changes: Floats, period: int) -> None:
     for phase in range(period):
-        count = cycles + (phase < rest)
-        means[phase] /= count
-        explained += count * means[phase] ** 2
-    return explained
+        count = total = 0.0
+        for t in range(phase, len(changes), period):
+            if not math.isnan(changes[t]):
+                count, total = count + 1, total + changes[t]
+        for t in range(phase, len(changes), period):
+            changes[t] -= total / max(count, 1.0)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cogra.auto.basics import Record, clip
-from cogra.jit import kernel
+from cogra.jit import internal
 
 READING = np.dtype(
     [
@@ -20,6 +20,7 @@ READING = np.dtype(
         ("before_jump", "f8"),
         ("after_jump", "f8"),
         ("moves", "i8"),  # changes that were not zero
+        ("calm_moves", "i8"),  # the latest run of them that were tiny for the scale
         ("gap", "i8"),  # rows since the level was a value
         ("started", "i8"),
         ("just_jumped", "i8"),
@@ -36,10 +37,12 @@ _SCALE_SPREAD = 30.0
 _MOVES_TO_JUDGE = 4
 _DECISIVE_LEAD = 2
 _GROSS = 30.0
+_YOUTH = 8
+_CALM_MOVES = 3
 _NOWHERE = 1e300
 
 
-@kernel
+@internal
 def admit(reading: Record, value: float, forecast: float) -> bool:
     """Move the level on by one row. Returns whether its change is one to learn from."""
     if not reading.started:
@@ -56,13 +59,13 @@ def admit(reading: Record, value: float, forecast: float) -> bool:
     return usable
 
 
-@kernel
+@internal
 def start(reading: Record, value: float) -> None:
     if not math.isnan(value):
         reading.level, reading.before_jump, reading.started = value, _NOWHERE, 1
 
 
-@kernel
+@internal
 def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
     """Whether the value is a jump that must wait one row to prove itself.
 
@@ -80,15 +83,18 @@ def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
     if reading.moves < _MOVES_TO_JUDGE or distance <= JUMP * usual:
         return False
     reading.before_jump, reading.after_jump, reading.just_jumped = reading.level, value, 1
-    return bool(reading.shift_lead < (_DECISIVE_LEAD if distance > _GROSS * usual else 0))
+    return bool(reading.shift_lead < (_DECISIVE_LEAD if is_gross(distance, usual) else 0))
 
 
-@kernel
+@internal
 def rescale(reading: Record, change: float) -> None:
     """Update the scales. Zero changes are left out, so a stuck sensor keeps its scale."""
     if change == 0:
         return
     reading.moves += 1
+    reading.calm_moves = reading.calm_moves + 1 if is_gross(reading.scale, abs(change)) else 0
+    if reading.moves <= _YOUTH and reading.calm_moves == _CALM_MOVES:
+        reading.moves = 1  # the first rows held a spike, with no scale yet to judge it by
     if reading.moves == 1:
         reading.scale = reading.recent_scale = abs(change)
         return
@@ -99,7 +105,18 @@ def rescale(reading: Record, change: float) -> None:
     reading.scale = min(max(scale, recent / _SCALE_SPREAD), recent * _SCALE_SPREAD)
 
 
-@kernel
+@internal
+def is_gross(change: float, scale: float) -> bool:
+    return abs(change) > _GROSS * scale
+
+
+@internal
+def remembered(change: float, scale: float) -> float:
+    """A change as memories take it. After a gross one the level is simply somewhere else."""
+    return 0.0 if is_gross(change, scale) else clip(change, JUMP * scale)
+
+
+@internal
 def _blend(scale: float, change: float, rate: float) -> float:
     # As a ratio, since the square of a very large or very small change is out of range.
     return scale * math.sqrt(1 - rate + rate * (change / scale) ** 2)

@@ -12,18 +12,18 @@ from typing import NamedTuple
 import numpy as np
 
 from cogra.auto import lags
-from cogra.auto.basics import Allocate, Record, clip
+from cogra.auto.basics import Allocate, clear, clip
+from cogra.auto.forecasts import Forecasts
 from cogra.auto.lags import SUMS, push, standardize
 from cogra.auto.least_squares import ERROR_LIMIT, absorb, find_gain
 from cogra.auto.readings import JUMP
-from cogra.auto.seasons import expect
-from cogra.jit import Floats, kernel
+from cogra.auto.seasons import Seasons, expect
+from cogra.jit import Floats, internal
 from cogra.vectors import add_scaled, copy, dot
 
-_LAGS = 12
+_LAGS = 13
 _INPUT_LAGS = 2
 _FORGETTING = 0.001
-_PRIOR = 0.1
 _EXOG_PRIOR = 1.0
 
 # The features: a memory of the column, one of each seasonal input, a constant, and then a memory
@@ -47,8 +47,8 @@ class Recursive(NamedTuple):
 
 def new_recursive(allocate: Allocate, columns: int, horizon: int, exog_columns: int) -> Recursive:
     inputs = lags.prior(_INPUT_LAGS)
-    own = [lags.prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), [lags.CONSTANT_PRIOR]]
-    prior = np.append(_PRIOR * np.concatenate(own), _EXOG_PRIOR * np.tile(inputs, exog_columns))
+    own = np.hstack([lags.prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), lags.CONSTANT_PRIOR])
+    prior = np.append(lags.PRIOR * own, _EXOG_PRIOR * np.tile(inputs, exog_columns))
     return Recursive(
         covariance=allocate((columns, len(prior), len(prior))),
         coefficients=allocate((columns, len(prior))),
@@ -60,11 +60,14 @@ def new_recursive(allocate: Allocate, columns: int, horizon: int, exog_columns: 
     )
 
 
-@kernel
+@internal
 def learn_recursive(
-    member: Recursive, column: int, exog_features: Floats, target: float, noise: float, work: Floats
-) -> None:
-    """Learn a change less its season, in scales."""
+    member: Recursive, forecasts: Forecasts, column: int, slot: int, exog_features: Floats,
+    work: Floats,
+) -> None:  # fmt: skip
+    """Learn the outcome of the one-step forecast in `slot`, less its season."""
+    target = forecasts.outcomes[column, 0] - forecasts.season[column, slot, 0]
+    noise = forecasts.origins[column, slot]["noise"]
     features, coefficients = member.features[column], member.coefficients[column]
     gain = work[2, : len(features)]
     copy(features[_EXOG:], exog_features)
@@ -74,26 +77,27 @@ def learn_recursive(
     absorb(member.covariance[column], gain, variance, member.prior, _FORGETTING, work)
 
 
-@kernel
+@internal
 def forecast_recursive(
-    member: Recursive, column: int, adjusted: Floats, calendar: Record, profiles: Floats,
-    scale: float, out: Floats, work: Floats,
+    member: Recursive, column: int, adjusted: Floats, seasons: Seasons, scale: float,
+    out: Floats, work: Floats,
 ) -> None:  # fmt: skip
     """Write the changes to expect at each step, in scales, without the exogenous columns' part."""
+    calendar, profiles = seasons.calendars[column], seasons.profiles[column]
     features, rolling = member.features[column], work[0, :_EXOG]
-    standardize(features[:_OWN], adjusted, scale)
-    slow, fast, long = expect(calendar, profiles, calendar.age)
+    standardize(features[:_OWN], adjusted, scale, 1.0)
+    slow, fast, long = expect(calendar, profiles, calendar["age"], scale)
     for i, value in enumerate((slow, fast - slow, long)):
         push(member.inputs[column, i], value, scale)
-        standardize(features[_OWN + i * INPUT :][:INPUT], member.inputs[column, i], scale)
+        standardize(features[_OWN + i * INPUT :][:INPUT], member.inputs[column, i], scale, 1.0)
     features[_CONSTANT] = 1.0
     copy(rolling, features)
     unit, total, change = 1 / scale, 0.0, 0.0
     for h in range(len(out)):
         if h:
             push(rolling[:_OWN], change, 1.0)
-        if h and calendar.short:
-            slow, fast, long = expect(calendar, profiles, calendar.age + h)
+        if h and calendar["short"]:
+            slow, fast, long = expect(calendar, profiles, calendar["age"] + h, scale)
             for i, value in enumerate((slow, fast - slow, long)):
                 push(rolling[_OWN + i * INPUT :][:INPUT], value * unit, 1.0)
         change = clip(dot(rolling, member.coefficients[column]), JUMP)
@@ -101,12 +105,12 @@ def forecast_recursive(
         out[h] = total
 
 
-@kernel
+@internal
 def keep_exog_response(member: Recursive, column: int, slot: int, work: Floats) -> None:
     coefficients, response = member.coefficients[column], member.responses[column, slot]
     copy(member.exog_coefficients[column, slot], coefficients[_EXOG:])
     memory = work[0, :_OWN]
-    memory[:] = 0.0
+    clear(memory)
     total, change = 0.0, 1.0
     for h in range(len(response)):
         total += change
@@ -115,7 +119,7 @@ def keep_exog_response(member: Recursive, column: int, slot: int, work: Floats) 
         change = clip(dot(memory, coefficients), 1.0)
 
 
-@kernel
+@internal
 def add_exog_effect(
     member: Recursive, column: int, slot: int, exog_features: Floats, share: float, out: Floats
 ) -> None:

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogra.auto.basics import Allocate, Record, Records, clip
+from cogra.auto.basics import Allocate, Record, Records, clear, clip
 from cogra.auto.lags import push
 from cogra.auto.periods import LONGEST, WINDOW, find_periods
-from cogra.auto.readings import JUMP
-from cogra.jit import Floats, compiled, kernel
+from cogra.auto.readings import JUMP, remembered
+from cogra.jit import Floats, internal
 
 CALENDAR = np.dtype([("age", "i8"), ("next_search", "i8"), ("short", "i8"), ("long", "i8")])
 
@@ -22,9 +22,10 @@ _FAST_RATE = 0.4
 _LONG_RATE = 0.1
 _LONG_DOUBT = 1.0
 _SURPRISE_LIMIT = 4.0
+_PROFILE_LIMIT = 20.0
 _FIRST_SEARCH = 8
 _SEARCH_GROWTH = 8
-_LONGEST_WAIT = 512
+_LONGEST_WAIT = 1024
 
 
 class Seasons(NamedTuple):
@@ -41,18 +42,22 @@ def new_seasons(allocate: Allocate, columns: int, hint: int) -> Seasons:
     return Seasons(calendars, changes, allocate(shape), allocate(shape), hint)
 
 
-@kernel
-def expect(calendar: Record, profiles: Floats, age: int) -> tuple[float, float, float]:
+@internal
+def expect(
+    calendar: Record, profiles: Floats, age: int, scale: float
+) -> tuple[float, float, float]:
     """The change at `age` by the slow profiles, by the fast one, and the long period's part."""
     if not calendar.short:
         return 0.0, 0.0, 0.0
     phase = age % calendar.short
     long = profiles[LONG, age % calendar.long] if calendar.long else 0.0
-    return profiles[SLOW, phase] + long, profiles[FAST, phase], long
+    # Clipped, since a profile outlasts a collapse of the scale.
+    slow, fast, limit = profiles[SLOW, phase] + long, profiles[FAST, phase], _PROFILE_LIMIT * scale
+    return clip(slow, limit), clip(fast, limit), clip(long, limit)
 
 
-@compiled
-def learn_season(seasons: Seasons, column: int, change: float, scale: float) -> bool:
+@internal
+def learn_season(seasons: Seasons, column: int, change: float, scale: float, work: Floats) -> bool:
     """Take in a change, or NaN. Returns whether the periods have changed."""
     calendar = seasons.calendars[column]
     seasons.changes[column, calendar.age % WINDOW] = change
@@ -61,7 +66,7 @@ def learn_season(seasons: Seasons, column: int, change: float, scale: float) -> 
     if calendar.age < calendar.next_search:
         return False
     calendar.next_search = calendar.age + min(calendar.age // _SEARCH_GROWTH, _LONGEST_WAIT)
-    short, long = _search(seasons, column, scale)
+    short, long = _search(seasons, column, scale, work)
     if short == calendar.short and long == calendar.long:
         return False
     calendar.short, calendar.long = short, long
@@ -74,36 +79,37 @@ def latest_changes(seasons: Seasons, rows: int) -> Floats:
     return np.take_along_axis(seasons.changes, ages % WINDOW, axis=1)
 
 
-@compiled
-def _search(seasons: Seasons, column: int, scale: float) -> tuple[int, int]:
+@internal
+def _search(seasons: Seasons, column: int, scale: float, work: Floats) -> tuple[int, int]:
     calendar, hint = seasons.calendars[column], seasons.hint
     if calendar.age < _FIRST_SEARCH:
         return hint, 0
-    window = np.empty(min(calendar.age, WINDOW))
+    window = work[2, : min(calendar.age, WINDOW)]
     for i in range(len(window)):
         change = seasons.changes[column, (calendar.age - len(window) + i) % WINDOW]
         window[i] = change if math.isnan(change) else clip(change / scale, JUMP)
-    short, long = find_periods(window, calendar.short)
+    short, long = find_periods(window, (calendar.short, calendar.long), work)
     if not hint or hint in (short, long):
         return short, long
     return (min(short, hint), max(short, hint)) if short else (hint, 0)
 
 
-@compiled
+@internal
 def relearn_season(seasons: Seasons, column: int, adjusted: Floats, scale: float) -> None:
     """Rebuild the profiles for new periods, and the memory of changes less their season."""
     calendar, profiles = seasons.calendars[column], seasons.profiles[column]
-    profiles[:] = 0.0
-    seasons.visits[column] = 0.0
-    adjusted[:] = 0.0
+    for profile in range(PROFILES):
+        clear(profiles[profile])
+        clear(seasons.visits[column, profile])
+    clear(adjusted)
     ages = range(max(calendar.age - WINDOW, 0), calendar.age)
     for age in ages:
-        change = seasons.changes[column, age % WINDOW] - expect(calendar, profiles, age)[0]
-        push(adjusted, 0.0 if math.isnan(change) else clip(change, JUMP * scale), scale)
+        change = seasons.changes[column, age % WINDOW] - expect(calendar, profiles, age, scale)[0]
+        push(adjusted, 0.0 if math.isnan(change) else remembered(change, scale), scale)
         _follow(seasons, column, age, scale)
 
 
-@kernel
+@internal
 def _follow(seasons: Seasons, column: int, age: int, scale: float) -> None:
     calendar, change = seasons.calendars[column], seasons.changes[column, age % WINDOW]
     if not calendar.short or math.isnan(change):
@@ -119,7 +125,7 @@ def _follow(seasons: Seasons, column: int, age: int, scale: float) -> None:
     _move(profiles[FAST], visits[FAST], phase, change, _FAST_RATE, 0.0, limit)
 
 
-@kernel
+@internal
 def _move(
     profile: Floats,
     visits: Floats,
