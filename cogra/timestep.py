@@ -64,9 +64,15 @@ def steps_between(stamps: pd.DatetimeIndex, step: offsets.BaseOffset) -> NDArray
     times = stamps.tz_localize(None).to_numpy()
     if isinstance(step, offsets.BusinessDay):
         days = times.astype("datetime64[D]")
-        mask = getattr(step, "weekmask", "1111100")
-        return np.busday_count(days[:-1], days[1:], weekmask=mask).astype(np.float64)
+        return np.busday_count(days[:-1], days[1:], weekmask_of(step)).astype(np.float64)
     return np.asarray(np.diff(times) / length_of(step).to_timedelta64(), dtype=np.float64)
+
+
+def weekmask_of(step: offsets.BaseOffset | None) -> str:
+    """Return the days from Monday on that a step of `infer_step` visits, as ones and zeros."""
+    if isinstance(step, offsets.BusinessDay):
+        return str(step.kwds.get("weekmask", "1111100"))
+    return "1111111"
 
 
 def length_of(step: offsets.BaseOffset) -> pd.Timedelta:
@@ -80,12 +86,13 @@ def length_of(step: offsets.BaseOffset) -> pd.Timedelta:
 
 
 def _usual_distance(stamps: pd.DatetimeIndex) -> pd.Timedelta:
-    distances = pd.Series(stamps[1:] - stamps[:-1])
-    commonest = pd.Timedelta(distances.mode().iloc[0])
-    median = pd.Timedelta(distances.quantile(0.5, interpolation="lower"))
-    on_grid = (distances % commonest == pd.Timedelta(0)).mean() >= 0.75
-    usual = commonest if on_grid and (distances == commonest).mean() >= 0.25 else median
-    if (distances == usual).mean() > 0.75:
+    distances = np.sort((stamps[1:] - stamps[:-1]).to_numpy())
+    values, counts = np.unique(distances, return_counts=True)
+    commonest, median = values[counts.argmax()], distances[(len(distances) - 1) // 2]
+    on_grid = np.mean(distances % commonest == np.timedelta64(0)) >= 0.75
+    is_common = on_grid and 4 * counts.max() >= len(distances)
+    usual: pd.Timedelta = pd.Timedelta(commonest if is_common else median)
+    if np.mean(distances == usual.to_timedelta64()) > 0.75:
         return usual
     # A logger that jitters around a round interval means that interval.
     rounded = (usual.round(to_offset(unit)) for unit in _ROUND_UNITS)

@@ -81,7 +81,7 @@ def chart_for(axis: Axis, *shown: Floats, from_zero: bool = False, lines: int = 
     low = 0.0 if from_zero else low
     margin = 0.06 * (high - low) if high - low > 1e-12 * abs(high) else 0.1 * abs(high) or 1.0
     low, high = low - margin * (not from_zero), high + margin
-    ticks = MaxNLocator(lines, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = np.array(MaxNLocator(lines, steps=[1, 2, 5, 10]).tick_values(low, high))
     return Chart(axis, low, high, _inside(100 * (high - ticks) / (high - low), _labels(ticks)))
 
 

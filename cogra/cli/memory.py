@@ -119,7 +119,8 @@ class Memory:
             "position": dataclasses.asdict(self.position),
             "options": {name: getattr(self.options, name) for name in _REMEMBERED},
             "time_kind": layout.time_kind,
-            "decimal": layout.decimal,
+            "decimal": layout.values.decimal,
+            "comma_columns": layout.values.comma_columns,
             "date_order": layout.time.order if layout.time else None,
             "left_out": unused + [name for name in layout.targets if name not in self.targets],
         }
@@ -150,8 +151,9 @@ class Memory:
         """What the longer file shows that would have changed how its start was learned."""
         if len(table.layout.targets) > len(_names(self.model.columns)):
             return "a column that had no numbers now has some"
-        if table.layout.decimal == "," and self._record.get("decimal", ",") != ",":
-            return "its decimal mark has turned out to be a comma"
+        commas = table.layout.values.comma_columns
+        if _folded(commas) != _folded(self._record.get("comma_columns", commas)):
+            return "it shows another decimal mark"
         if table.rewrites(self.position):
             return "it has new rows among those learned, or shows another time step"
         return None

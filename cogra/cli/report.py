@@ -2,6 +2,7 @@
 
 import math
 from importlib.resources import files
+from pathlib import PurePath
 from typing import Any
 
 import jinja2
@@ -23,6 +24,7 @@ from cogra.tables.timeline import Position
 MOST_CHARTED = 40
 _POINTS = 360
 _DRIFT_SPANS = 120
+_LEAST_AHEAD = 3
 _LASTING = 6
 _NOTABLE = 0.25
 
@@ -43,9 +45,9 @@ def render(
         upcoming, obstacle = np.array([model.forecast(exog=exog), *bounds]), None
     except TableError as error:
         upcoming, obstacle = np.full((3, horizon, rows.shape[1]), np.nan), str(error)
-    index = _extended_index(rows, table, position, horizon)
-    shown = min(count, max(48, 4 * horizon, min(3 * (scores.period or 0), 500)))
-    near = axis_over(index, count - shown, count + horizon - 1)
+    index = _extended_index(rows, table, position, max(horizon, _LEAST_AHEAD))
+    shown = min(count, max(48, 4 * horizon, min(2 * (scores.period or 0), 400)))
+    near = axis_over(index, count - shown, count + max(horizon, _LEAST_AHEAD) - 1)
     whole = axis_over(index, 0, count - 1)
     stamps = next_stamps(table.layout, table.grid, position, horizon)
     stamps = stamps or [f"row {count + step + 1:,}" for step in range(horizon)]
@@ -62,6 +64,7 @@ def render(
                 "whole": _whole(whole, values, track[0], size),
                 "error": _error(whole, scores, i),
                 "drift": _drift(whole, track[3], scores.warmup),
+                "silent": table.silent.get(column["name"]),
                 "next": [] if obstacle else list(zip(stamps, *upcoming[:, :, i], strict=True)),
             }
         )
@@ -72,6 +75,7 @@ def render(
     template = files("cogra.cli").joinpath("report.html.jinja").read_text(encoding="utf-8")
     return environment.from_string(template).render(
         findings,
+        title=PurePath(findings["file"]).name,
         headline=words.headline(findings),
         remarks=words.remarks(findings),
         method=words.method_note(findings),
@@ -100,7 +104,7 @@ def _extended_index(rows: pd.DataFrame, table: Table, position: Position, steps:
 def _near(axis: Axis, values: Floats, track: Floats, upcoming: Floats) -> Chart:
     """The last rows with the forecasts that were made for them, and the next forecast."""
     count = len(values)
-    past, ahead = np.arange(axis.start, count), np.arange(count - 1, axis.end + 1)
+    past, ahead = np.arange(axis.start, count), count - 1 + np.arange(upcoming.shape[1] + 1)
     chart = chart_for(axis, values[past], track[0, past], upcoming)
     chart.band("past", past, track[1, past], track[2, past])
     chart.line("data", past, values[past])
@@ -108,6 +112,8 @@ def _near(axis: Axis, values: Floats, track: Floats, upcoming: Floats) -> Chart:
     forecast, lower, upper = (np.append(values[-1], part) for part in upcoming)
     chart.band("next", ahead, lower, upper)
     chart.line("model next", ahead, forecast)
+    chart.line("model", ahead[[-1, -1]], upcoming[1:, -1])
+    chart.line("model dot", ahead[-1:], forecast[-1:])
     return chart
 
 

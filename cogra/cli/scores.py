@@ -14,6 +14,7 @@ from cogra.jit import Floats
 from cogra.tables.dates import DAY
 from cogra.tables.options import TableError, count_of
 from cogra.tables.timeline import Grid
+from cogra.timestep import weekmask_of
 
 METHODS = ("model", "last_value", "seasonal_naive")
 _SPANS = 60
@@ -57,8 +58,7 @@ def usual_period(grid: Grid, rows: int) -> int | None:
     """The rows in a day, a week or a year: the shortest that the step divides and `rows` repeat."""
     if not grid.regular:
         return None
-    week = getattr(grid.step, "weekmask", "1111100").count("1")
-    week = week if isinstance(grid.step, pd.offsets.BusinessDay) else 7
+    week = weekmask_of(grid.step).count("1")
     for season, slack in ((DAY, 0), (week * DAY, 0), (365.25 * DAY, 0.01)):
         period = round(season / grid.length)
         if period >= 2 and abs(period * grid.length / season - 1) <= slack:

@@ -1,5 +1,7 @@
 """Dates and times of day as people write them."""
 
+import itertools
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -35,7 +37,8 @@ _DATE = (
 )
 CLOCK = r"\d\d?(?::\d\d(?::\d\d(?:[.,:]\d+)?)?|\.\d\d\.\d\d)(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m"
 """A cell that holds a time of day alone."""
-DATE = rf"{_DATE}(?:[t _,:]+{_CLOCK}|[t ]\d\d|:\d\d:.*)?|\d{{8}}(?:t\d{{4,6}}z?|[t ]{_CLOCK})"
+_ZONED = rf"(?:{CLOCK}|\d\d(?:\.\d\d)?)(?: ?[a-z]{{1,4}})?(?: ?[+-][\d:]+)?(?: \d{{4}})?"
+DATE = rf"{_DATE}(?:[t _,:]+{_ZONED})?|\d{{8}}(?:t\d{{4,6}}z?|[t ]{_ZONED})"
 """A cell that holds a date, with or without a time of day."""
 
 # Each date is first rewritten with single hyphens, three-letter months and no weekday.
@@ -59,7 +62,7 @@ _FORMATS = (
 _ORDERED_FORMATS = {
     "dmy": ("%d-%m-%Y", "%d-%m-%y", "%d-%b-%y", "%b-%y"),
     "mdy": ("%m-%d-%Y", "%m-%d-%y", "%d-%b-%y", "%b-%y"),
-    "ymd": ("%y-%m-%d", "%y-%b-%d", "%y-%b"),
+    "ymd": ("%y-%m-%d", "%y-%b-%d"),
 }
 
 
@@ -77,11 +80,13 @@ def split_stamps(stamps: Any) -> tuple[Any, Any]:
     for pattern, replacement in (
         (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)?(z)?$", r"\1 \2:\3:\4\5"),
         (r"(\d:\d\d):(z?)$", r"\1\2"),
-        (r"^(\d{4}-\d\d-\d\d)[t ](\d\d)$", r"\1 \2:00"),
+        (r"^(\d{4}-?\d\d-?\d\d)[t ]?(\d\d)$", r"\1 \2:00"),
         (r"^(.*\d) (\d\d:\d\d:\d\d.*) (\d{4})$", r"\1 \3 \2"),
     ):
         stamps = pc.replace_substring_regex(stamps, pattern, replacement)
-    parts = pc.extract_regex(stamps, rf"(?s)^(?P<date>.*?)(?:[t _,:]+(?P<clock>{_CLOCK}))?$")
+    parts = pc.extract_regex(
+        stamps, rf"(?s)^(?P<date>\D*\d.*?|.*)(?:[t _,:]+(?P<clock>{_CLOCK}))?$"
+    )
     return parts.field("date"), parts.field("clock")
 
 
@@ -161,12 +166,21 @@ def _likeliest_order(seen: dict[str, int], orders: list[str], hint: str | None) 
     known = read[orders[0]] != NO_DATE
     text = [date for date, is_known in zip(seen, known, strict=True) if is_known]
     read = {order: days[known] for order, days in read.items()}
+    months = [date[:3] for date in text if re.fullmatch(r"[a-z]+\W+\d\d?", date)]
+    if any(one == other for one, other in itertools.pairwise(months)):
+        raise TableError(
+            f"the date {quote(text[0])} is ambiguous: its number may be a day or a year; "
+            "say which with --time-format, such as '%b %d' or '%b-%y'",
+            seen[text[0]],
+        )
     if not _differences(read).any():
         return None
     if hint in read:
         return hint
     if "ymd" in read:  # a day that is taken for a year throws the dates out of order
         read = {o: d for o, d in read.items() if len(set(np.sign(np.diff(d)))) <= 1} or read
+    if "ymd" in read and len(read) > 1 and not _may_be_year_first(read, text):
+        del read["ymd"]
     if "dmy" in read and all(date.count(".") >= 2 for date in text):
         read.pop("mdy", None)
     # The first of the month, over more than a year, is not the first days of each January.
@@ -189,6 +203,13 @@ def _likeliest_order(seen: dict[str, int], orders: list[str], hint: str | None) 
 def _differences(read: dict[str, Ints]) -> Mask:
     days = np.array(list(read.values()))
     return np.asarray((days != days[0]).any(axis=0))
+
+
+def _may_be_year_first(read: dict[str, Ints], text: list[str]) -> bool:
+    """That order is rare with short years, and counts only if it brings the dates closer."""
+    if len(text) == 1:
+        return bool(re.fullmatch(r"[\d-]+", text[0]))
+    return all(np.ptp(read["ymd"]) < np.ptp(days) for o, days in read.items() if o != "ymd")
 
 
 def _is_monthly(days: Ints) -> bool:

@@ -45,5 +45,7 @@ def _unplaceable(stamps: Ints, repeated: bool) -> Mask:
                 if repeated
                 else times.tz_localize(zone, ambiguous=np.ones(len(both), bool), nonexistent="NaT")
             )
-            found[at_night] |= placed.isna().reshape(2, -1).any(axis=0)
+            found[at_night] |= (
+                np.isnat(placed.tz_localize(None).to_numpy()).reshape(2, -1).any(axis=0)
+            )
     return found

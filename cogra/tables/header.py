@@ -70,7 +70,7 @@ def find_header(head: Cells, options: Options) -> Header:
         is_data = agrees[:, list(usual).index(Kind.TIME)]
     else:
         is_data = agrees.sum(axis=1) > clashes.sum(axis=1)
-    if _is_numbered(head.text[0]) and "." in "".join(head.text[1:].flat):
+    if _is_numbered(head.text[0]) and "." in "".join(head.text[1:].ravel().tolist()):
         is_data[0] = agrees[0] = False
     # A detail above the table may pass for data, but is not as wide.
     typical = np.median(agrees[body].sum(axis=1))
@@ -104,8 +104,8 @@ def _is_numbered(row: Texts) -> bool:
 def _is_units(kinds: Ints, usual: Ints) -> bool:
     if Kind.NUMBER in kinds or Kind.TIME in kinds:
         return False
-    # Over a lone column of numbers, a word is as likely to be a bad value.
-    return Kind.TEXT in kinds and np.count_nonzero(usual) > 1
+    # Without stamps, "-" may be a missing value, and a lone word a bad one.
+    return Kind.TIME in usual or (Kind.TEXT in kinds and int(np.count_nonzero(usual)) > 1)
 
 
 def _likeliest_header(

@@ -8,23 +8,15 @@ import numpy as np
 import pandas as pd
 
 from cogra.tables.body import first_rows
-from cogra.tables.cells import Cells, Texts, matches
+from cogra.tables.cells import Cells
 from cogra.tables.header import Header, Kind, classify
 from cogra.tables.notes import Notes
-from cogra.tables.numbers import (
-    NUMBER,
-    find_decimal,
-    may_group_by_points,
-    normalized,
-    parse_numbers,
-)
 from cogra.tables.options import MAX_COLUMNS, Options, TableError, listing, quote
 from cogra.tables.rows import Rows
 from cogra.tables.stamps import find_time
+from cogra.tables.values import Values
 
 _DISTINCT_VALUES = 100
-_LARGEST = 1e150
-_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,8 +44,6 @@ class Layout:
         live: bool = False,
     ) -> None:
         self._options, self._hints = options, hints
-        # Until a number shows the decimal mark, a point is taken for it, but not in such files.
-        self._doubt_points = separator == ";"
         self._live = live
         self._all_names = names = header.names
         head = first_rows(body)
@@ -79,31 +69,26 @@ class Layout:
                 f"it has {len(targets + exog):,} columns of numbers, and the limit is "
                 f"{MAX_COLUMNS:,}; choose some with --columns"
             )
-        self._columns = targets + exog
         self.targets, self.exog = [names[c] for c in targets], [names[c] for c in exog]
-        self.decimal = options.decimal
+        used = {column: names[column] for column in targets + exog}
+        self.values = Values(used, options, hints.decimal, separator)
         self.zoned: bool | None = None
         self.settle(body)
 
     def settle(self, body: Iterable[Cells]) -> None:
         """Take the decimal mark and the order of dates from `body`, where they are still open."""
-        options, hints = self._options, self._hints
-        if self.decimal is None:
-            self.decimal = find_decimal(body, self._columns, options.missing) or hints.decimal
-        if self.decimal is None and not self._doubt_points:
-            self._doubt_points = may_group_by_points(body, self._columns)
+        self.values.settle(body)
         if self.time and self.time.order is None:
-            self.time = self.time.settled(body, options.date_order, hints.date_order)
+            self.time = self.time.settled(body, self._options.date_order, self._hints.date_order)
 
     def parse(self, cells: Cells, notes: Notes, left_out: Notes) -> Rows:
-        text = cells.text[:, self._columns]
         # In a file, such a row may be filled in later, and must not count as learned.
-        blank = (text == "").all(axis=1) & (not self._live)
+        blank = (cells.text[:, self.values.columns] == "").all(axis=1) & (not self._live)
         left_out.add("row(s) without values", np.count_nonzero(blank))
-        cells, text = cells[~blank], text[~blank]
-        short = cells.fields <= max(self._columns)
+        cells = cells[~blank]
+        short = cells.fields <= max(self.values.columns)
         notes.add_lines("short row(s), whose last cells count as missing", cells.lines[short])
-        values = self._numbers(text, cells)
+        values = self.values.parse(cells)
         wall = offset = np.zeros(len(cells), dtype=np.int64)
         if self.time and len(cells):
             wall, offset, zoned = self.time.parse(cells)
@@ -131,38 +116,6 @@ class Layout:
             times = rows.instants.astype("datetime64[us]")
             index = pd.DatetimeIndex(times, tz="UTC" if self.zoned else None, name=self.time.name)
         return pd.DataFrame(rows.values, index=index, columns=self.targets + self.exog)
-
-    def _numbers(self, text: Texts, cells: Cells) -> np.ndarray:
-        markers = self._options.missing
-        values, unread = parse_numbers(text, self.decimal or ".", markers)
-        if unread.any() and (self.exog or self._options.columns):
-            text[unread] = [_TRUTHS.get(cell.lower(), cell) for cell in text[unread]]
-            values, unread = parse_numbers(text, self.decimal or ".", markers)
-        unread |= np.abs(values) > _LARGEST
-        if self.decimal is None:
-            doubtful = matches(normalized(text), ".*[.,].*" if self._doubt_points else ".*,.*")
-            unread |= doubtful.reshape(text.shape) & ~np.isnan(values)
-        if unread.any():
-            row, column = divmod(int(unread.argmax()), text.shape[1])
-            cell, name = text[row, column], self._all_names[self._columns[column]]
-            fault = self._fault(cell, values[row, column])
-            raise TableError(
-                f"{quote(cell)} in column {quote(name)} {fault}", int(cells.lines[row])
-            )
-        return values
-
-    def _fault(self, cell: str, value: float) -> str:
-        remedy = f"correct it, or pass --missing={quote(cell)} if it means that there is no value"
-        if abs(value) > _LARGEST:
-            return f"is too large; {remedy}"
-        if not matches(normalized(np.array([cell], dtype=object)), NUMBER)[0]:
-            return f"is not a number; {remedy}, or choose other --columns"
-        if self.decimal is None:
-            return (
-                "is ambiguous: its mark may be decimal or may group thousands; "
-                "name the decimal mark with --decimal ',' or --decimal '.'"
-            )
-        return f"does not fit the decimal mark {self.decimal!r}; correct it, or set --decimal"
 
     def _numeric(self, body: Iterable[Cells], header: Header, columns: list[int]) -> list[int]:
         kinds = _column_kinds(body, columns, self._options.missing)

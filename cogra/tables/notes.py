@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 from cogra.tables.cells import Ints
 from cogra.tables.options import count_of
@@ -14,7 +15,7 @@ class Notes:
     counts: dict[str, int] = field(default_factory=dict)
     first_lines: dict[str, int] = field(default_factory=dict)
 
-    def add(self, phrase: str, count: int) -> None:
+    def add(self, phrase: str, count: SupportsInt) -> None:
         if count:
             self.counts[phrase] = self.counts.get(phrase, 0) + int(count)
 

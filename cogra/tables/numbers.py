@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from cogra.tables.cells import Cells, Mask, Texts, matches, to_arrow
+from cogra.tables.cells import Mask, Texts, matches, to_arrow
 
 _USUAL_MARKERS = r"|n/?a|n\.a\.|#n/a|<na>|[+-]?nan|nat|null|none|\\n|[-–—]{1,3}|\?|\."
 _CURRENCY = "[$€£¥₹]"
@@ -27,8 +27,8 @@ def _spelling(decimal: str, grouping: str) -> str:
     return rf"[+-]? ?{amount}|{_CURRENCY} ?-{size}|{amount}-|\({amount}\)"
 
 
-_SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", r"\.")}
-NUMBER = "|".join(_SPELLINGS.values())
+SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", r"\.")}
+NUMBER = "|".join(SPELLINGS.values())
 
 
 def normalized(text: Texts) -> Any:
@@ -43,29 +43,7 @@ def is_marker(cells: Any, markers: Sequence[str]) -> Mask:
     """Which cells are empty, or say that there is no value."""
     own = [unicodedata.normalize("NFKC", marker).strip().lower() for marker in markers]
     listed = pc.is_in(pc.utf8_lower(cells), pa.array(own, pa.string()))
-    return matches(cells, _USUAL_MARKERS) | np.array(listed, dtype=bool)
-
-
-def find_decimal(chunks: Iterable[Cells], columns: list[int], markers: Sequence[str]) -> str | None:
-    """The decimal mark of the first number that can be read in one way only."""
-    for chunk in chunks:
-        cells = normalized(chunk.text[:, columns])
-        cells = cells.filter(matches(cells, ".*[.,].*"))
-        point, comma = (matches(cells, spelling) for spelling in _SPELLINGS.values())
-        telling = np.flatnonzero((point != comma) & ~is_marker(cells, markers))
-        if len(telling):
-            return "." if point[telling[0]] else ","
-    return None
-
-
-def may_group_by_points(chunks: Iterable[Cells], columns: list[int]) -> bool:
-    """Whether a column has numbers like 987 beside numbers like 1.234."""
-    seen = np.zeros((2, len(columns)), dtype=bool)
-    for chunk in chunks:
-        cells = normalized(chunk.text[:, columns])
-        for found, pattern in zip(seen, (r"\d{3}", r"\d\.\d{3}"), strict=True):
-            found |= matches(cells, pattern).reshape(-1, len(columns)).any(axis=0)
-    return bool(seen.all(axis=0).any())
+    return np.asarray(matches(cells, _USUAL_MARKERS) | np.array(listed), dtype=bool)
 
 
 def parse_numbers(
@@ -91,7 +69,7 @@ def _values(cells: Any, decimal: str) -> NDArray[np.float64]:
     plain = matches(cells, _PLAIN) if decimal == "." else np.zeros(len(cells), dtype=bool)
     values[plain] = pc.cast(cells.filter(plain), pa.float64())
     if not plain.all():
-        dressed = ~plain & matches(cells, _SPELLINGS[decimal])
+        dressed = ~plain & matches(cells, SPELLINGS[decimal])
         rest = cells.filter(dressed)
         negative = matches(rest, r"[^\d]*[-(].*|.*-")
         digits = pc.replace_substring_regex(rest, rf"^[^\d{decimal}]+|[^\d{decimal}eE+-]|-$", "")

@@ -32,7 +32,11 @@ _NUMERIC = {
     "ns": (1e17, 5e18, 1e-3),
     "count": (-1e9, 1e9, SECOND),
 }
-_COMPACT = r"(?:1[6-9]|2[01])\d\d(?:(?:0[1-9]|1[0-2])(?:[0-3]\d(?:[0-2]\d(?:[0-5]\d){1,2})?)?)?"
+_MONTH = "(?:0[1-9]|1[0-2])"
+_COMPACT = (
+    rf"(?:1[6-9]|2[01])\d\d(?:{_MONTH}(?:[0-3]\d)?)?"
+    rf"|(?:19|20)\d\d{_MONTH}[0-3]\d[0-2]\d(?:[0-5]\d){{0,2}}"
+)
 
 
 @dataclass(frozen=True)
@@ -188,7 +192,7 @@ def _tells_apart(text: Texts, date: list[int], clock: list[int]) -> bool:
 def _are_dates(sample: Any) -> bool:
     days = dates.split_stamps(sample)[0]
     read = (dates.parse_dates(days, order) != NO_DATE for order in ("dmy", "mdy", "ymd"))
-    return any(valid.mean() > 0.5 for valid in read)
+    return any(valid.mean() >= 0.5 for valid in read)
 
 
 def _numeric_spelling(sample: Any, name: str, chosen: bool, column: int) -> str | None:

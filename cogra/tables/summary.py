@@ -69,12 +69,15 @@ def describe(table: Table) -> str:
         table.header.line is None and "no header",
         table.newest_first and "newest first",
         layout.time and _ORDERS.get(layout.time.order or ""),
-        layout.decimal == "," and "decimal comma",
+        bool(layout.values.comma_columns) and "decimal comma",
         table.missing_cells and count_of(table.missing_cells, "missing cell"),
         *table.notes.phrases(),
     ]
     parts.append(", ".join(phrase for phrase in read_as if isinstance(phrase, str)))
     parts.append(describe_left_out(layout, table.left_out.phrases()))
+    if table.silent:
+        names, rows = listing(list(table.silent), most=4), min(table.silent.values())
+        parts.append(f"no value for {names} in the last {rows:,} rows")
     for value, count in table.suspects.most_common(1):
         if count >= max(3, table.rows * len(layout.targets) / 100):
             parts.append(

@@ -20,6 +20,7 @@ from cogra.tables.sources import Source
 from cogra.tables.timeline import RECENT, Grid, Position, Timeline
 
 _SUSPECTS = (-99, -99.9, -200, -999, -999.9, -9999, -99999, 9999, 99999)
+_LONG_SILENCE = 50
 
 
 class Table:
@@ -41,6 +42,7 @@ class Table:
         if source.parquet:
             options = dataclasses.replace(options, header=1, decimal=".")
         self._options, self._hints = options, hints or Hints()
+        self.waiting_line: int | None = None
         cells: Spool[Cells] = Spool()
         for chunk in source:
             cells.append(chunk)
@@ -76,7 +78,8 @@ class Table:
         old = self._rows_through(position)
         if position.recent and not self.holds_all_of(position):
             new = self._recent[max(len(self._recent) - (self.rows - old), 0) :]
-            self.grid = Grid((position.recent + new)[-RECENT:])
+            joined = Grid((position.recent + new)[-RECENT:])
+            self.grid = joined if joined.step else self.grid
         timeline = self._timeline(position, self.notes)
         chunks: Iterable[Rows] = self._observed()
         if self._options.repeated in ("last", "mean"):
@@ -108,7 +111,6 @@ class Table:
         self.header = body.header
         self.layout = layout = Layout(body, body.header, self._options, self._hints, separator)
         self.notes, self.newest_first = Notes(), False
-        self.waiting_line: int | None = None
         parsed: Spool[Rows] = Spool()
         for chunk in body:
             if len(rows := layout.parse(chunk, self.notes, body.left_out)):
@@ -140,16 +142,22 @@ class Table:
         self.missing_cells = 0
         self.suspects: Counter[float] = Counter()
         self._recent: list[int] = []
+        silence = np.zeros(width, dtype=np.int64)
         for chunk in self._observed():
             self.missing_cells += int(np.isnan(chunk.values).sum())
             self.suspects.update(chunk.values[np.isin(chunk.values, _SUSPECTS)].tolist())
             self._recent = (self._recent + chunk.wall[-RECENT:].tolist())[-RECENT:]
             self.last_row = chunk[-1:]
+            present = ~np.isnan(chunk.values[::-1, :width])
+            silence = np.where(present.any(axis=0), present.argmax(axis=0), silence + len(chunk))
+        pairs = zip(self.layout.targets, silence.tolist(), strict=True)
+        self.silent = {name: rows for name, rows in pairs if rows >= _LONG_SILENCE}
+        """How many of the last rows have no value, for the columns where those are many."""
         if self.missing_cells == self.rows * self.last_row.values.shape[1]:
             raise TableError("every value in it is missing")
         self.first_row = next(self._observed())[:1]
         self.first = int(self.first_row.instants[0])
-        self.grid = Grid(self._recent)
+        self.grid: Grid = Grid(self._recent)
 
     def _observed(self) -> Iterator[Rows]:
         return _between(self._chunks, 0, self.rows)

@@ -18,8 +18,8 @@ from cogra.tables.options import MAX_COLUMNS, Options, TableError
 _SAMPLE_BYTES = 2**16
 _LONGEST_ROW = 2**22
 _MOST_FIELDS = 10 * MAX_COLUMNS
-# A header's few letters cannot tell more code pages apart than these.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# A header's few letters cannot tell one Windows code page from another, so only one is offered.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 SPACES = " "
 """The separator that stands for any run of white space."""
 _ONE_COLUMN = "\x1f"
@@ -153,7 +153,8 @@ def _find_encoding(start: bytes) -> str:
     sample = start[:_SAMPLE_BYTES]
     while len(start) > _SAMPLE_BYTES and sample[-1:] >= b"\x80":
         sample = sample[:-4]  # not in the middle of a character
-    match = from_bytes(sample, cp_isolation=_ENCODINGS).best()
+    # Units and currency signs would look like garbled text under the usual threshold.
+    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
     if match is None:
         raise TableError(
             "it is not CSV, Excel or Parquet, or is text in an encoding that --encoding must name"
@@ -193,7 +194,8 @@ def _find_separator(lines: list[str]) -> str:
 
     candidates = [separator for separator in "\t;|," if splits(separator)]
     words = [line for line in lines if re.search(r"[^\W\d_eE]", line)]
-    if words and letters_left(_ONE_COLUMN) == 0 and not any("," in line for line in words):
+    whole = classify(np.array([line.strip() for line in body], dtype=object), ())
+    if words and (whole <= Kind.NUMBER).all() and not any("," in line for line in words):
         candidates = [c for c in candidates if c != ","]  # one name over numbers like 1,5
     if candidates:
         return min(candidates, key=letters_left)

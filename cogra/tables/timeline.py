@@ -73,9 +73,9 @@ class Timeline:
         self._owed = position.since_latest
 
     def unlearned(self, rows: Rows) -> Rows:
-        if not self._catching_up:
-            return rows
         instants, latest = rows.instants, self.position.latest
+        if latest is None or not self._catching_up:
+            return rows
         start = 0 if self._reached else int(np.append(instants >= latest, True).argmax())
         self._reached |= start < len(rows)
         while self._owed and start < len(rows) and instants[start] <= latest:

@@ -1,0 +1,107 @@
+"""The columns of numbers: which decimal mark each uses, and what is wrong with a cell."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cogra.tables.cells import Cells, Texts, matches
+from cogra.tables.numbers import NUMBER, SPELLINGS, is_marker, normalized, parse_numbers
+from cogra.tables.options import Options, TableError, quote
+
+_LARGEST = 1e150
+_TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+_SIGNS_OF_GROUPING = {"": r"\d{3}", ".": r"\d\.\d{3}", ",": r"\d,\d{3}"}
+
+
+class Values:
+    """A column's decimal mark is that of its first number that can be read in one way only.
+
+    A column without such a number goes by the others, and then by `hint`.
+    """
+
+    def __init__(
+        self, columns: dict[int, str], options: Options, hint: str | None, separator: str | None
+    ) -> None:
+        self.columns, self._names = list(columns), list(columns.values())
+        self._options, self._hint = options, hint
+        # Where nothing tells, a point is decimal; but semicolons suggest that commas are.
+        self._custom = None if separator == ";" else "."
+        self._shown = np.full(len(columns), options.decimal or "")
+        self._first_shown = options.decimal
+        self._signs = {mark: np.zeros(len(columns), dtype=bool) for mark in _SIGNS_OF_GROUPING}
+
+    @property
+    def decimal(self) -> str | None:
+        """The file's mark, if it is known."""
+        return self._first_shown or self._hint
+
+    @property
+    def comma_columns(self) -> list[str]:
+        return [name for name, mark in zip(self._names, self._marks(), strict=True) if mark == ","]
+
+    def settle(self, chunks: Iterable[Cells]) -> None:
+        for chunk in chunks:
+            unsettled = np.flatnonzero(self._shown == "")
+            if not len(unsettled):
+                return
+            cells = normalized(chunk.text[:, np.take(self.columns, unsettled)])
+            for mark, pattern in _SIGNS_OF_GROUPING.items():
+                found = matches(cells, pattern).reshape(-1, len(unsettled))
+                self._signs[mark][unsettled] |= found.any(axis=0)
+            marked = np.flatnonzero(matches(cells, ".*[.,].*"))
+            cells = cells.take(marked)
+            point, comma = (matches(cells, spelling) for spelling in SPELLINGS.values())
+            telling = (point != comma) & ~is_marker(cells, self._options.missing)
+            marks = np.where(point[telling], ".", ",")
+            columns, first = np.unique(marked[telling] % len(unsettled), return_index=True)
+            self._shown[unsettled[columns]] = marks[first]
+            self._first_shown = self._first_shown or next(map(str, marks), None)
+
+    def parse(self, cells: Cells) -> NDArray[np.float64]:
+        text, marks = cells.text[:, self.columns], self._marks()
+        values, faulty = np.empty(text.shape), np.empty(text.shape, dtype=bool)
+        for mark in set(marks):
+            chosen = marks == mark
+            values[:, chosen], faulty[:, chosen] = self._parse(text[:, chosen], mark)
+        if faulty.any():
+            row, column = divmod(int(faulty.argmax()), len(marks))
+            cell, name = text[row, column], self._names[column]
+            fault = _fault(cell, values[row, column], marks[column])
+            line = int(cells.lines[row])
+            raise TableError(f"{quote(cell)} in column {quote(name)} {fault}", line)
+        return values
+
+    def _marks(self) -> NDArray[np.str_]:
+        """Each column's mark. "?" doubts both marks, and "" doubts a comma only."""
+        likely = self.decimal or self._custom
+        if likely is None:
+            return np.where(self._shown == "", "?", self._shown)
+        # Beside 987, a number like 1.234 is as likely to be grouped.
+        mixed = self._signs[""] & self._signs[likely]
+        return np.where(self._shown == "", np.where(mixed, "?", self.decimal or ""), self._shown)
+
+    def _parse(self, text: Texts, mark: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        decimal, options = "," if mark == "," else ".", self._options
+        values, faulty = parse_numbers(text, decimal, options.missing)
+        if faulty.any() and (options.exog or options.columns):
+            text[faulty] = [_TRUTHS.get(cell.lower(), cell) for cell in text[faulty]]
+            values, faulty = parse_numbers(text, decimal, options.missing)
+        if mark not in SPELLINGS:
+            doubtful = matches(normalized(text), ".*[.,].*" if mark else ".*,.*")
+            faulty |= doubtful.reshape(text.shape) & ~np.isnan(values)
+        return values, faulty | (np.abs(values) > _LARGEST)
+
+
+def _fault(cell: str, value: float, mark: str) -> str:
+    remedy = f"correct it, or pass --missing={quote(cell)} if it means that there is no value"
+    if abs(value) > _LARGEST:
+        return f"is too large; {remedy}"
+    if not matches(normalized(np.array([cell], dtype=object)), NUMBER)[0]:
+        return f"is not a number; {remedy}, or choose other --columns"
+    if mark in SPELLINGS:
+        return f"does not fit the decimal mark '{mark}'; correct it, or set --decimal"
+    return (
+        "is ambiguous: its mark may be decimal or may group thousands; "
+        "name the decimal mark with --decimal ',' or --decimal '.'"
+    )

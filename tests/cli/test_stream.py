@@ -1,0 +1,116 @@
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import cogra
+
+
+@pytest.fixture
+def start(command, series):
+    """Start `cogra stream` as a process, once this one has compiled the model."""
+    command("stream", series(count=3).to_csv())
+    started = []
+
+    def start(*options, stdin=subprocess.PIPE):
+        line = [sys.executable, "-m", "cogra.cli", "stream", "--state", "s", *options]
+        pipe = subprocess.PIPE
+        started.append(subprocess.Popen(line, stdin=stdin, stdout=pipe, stderr=pipe, text=True))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+def exchange(process, line):
+    process.stdin.write(line)
+    process.stdin.flush()
+    return process.stdout.readline()
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [
+        pd.date_range("2024-10-26", periods=60, freq="h", tz="Europe/Berlin").tz_localize(None),
+        pd.bdate_range("2024-01-01", periods=60),
+    ],
+    ids=["hours", "business days"],
+)
+def test_the_last_forecast_is_that_of_the_whole_file(command, series, stamps):
+    text = series(stamps.delete([40, 41])).to_csv(sep=";", decimal=",")
+    streamed = command("stream --horizon 2 --level 0.9", text).out.splitlines()
+    header, *rows = command("forecast in.csv --horizon 2 --level 0.9").out.splitlines()
+    assert (streamed[0], streamed[-2:], len(streamed)) == (header, rows, 1 + 2 * 58)
+
+
+def test_a_stream_and_a_file_resume_each_other(command, series):
+    rows = series()
+    command("forecast in.csv --state s", rows[:50].to_csv())
+    assert len(command("stream --state s", rows[40:70].to_csv()).frame) == 20
+    assert command("forecast in.csv --state s", rows.to_csv()).out == command("forecast in.csv").out
+
+
+def test_rows_without_time_are_all_new(command):
+    for _ in range(2):
+        assert len(command("stream --state s", "1,2\n3,4\n").frame) == 2
+    assert cogra.load("s").rows_seen == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("2024-01-01 05:00,oops,1", "'oops'"),
+        ("2024-01-01 05:00,1,2,3", "4 fields"),
+        ("2024-01-01 04:00,1,2", "repeats"),
+        ("2024-01-01 01:00,1,2", "oldest first"),
+    ],
+)
+def test_a_bad_line_stops_the_stream_and_keeps_what_came_before(command, series, line, message):
+    run = command("stream --state s", series(count=5).to_csv() + line + "\n")
+    assert (run.code, len(run.out.splitlines()), cogra.load("s").rows_seen) == (2, 6, 5)
+    assert "line 7" in run.err
+    assert message in run.err
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_each_row_is_answered_and_a_signal_saves_them_all(start, series, number):
+    header, first, *lines = series(count=6).to_csv().splitlines(keepends=True)
+    process = start("--save-every", "1000")
+    assert exchange(process, header + first) == header
+    assert process.stdout.readline().startswith(",")  # one stamp shows no step
+    for hour, line in enumerate(lines, 2):
+        assert exchange(process, line).startswith(f"2024-01-01 {hour:02}:00:00,")
+    process.send_signal(number)
+    assert process.wait(60) == 128 + number
+    assert "Traceback" not in process.stderr.read()
+    assert cogra.load("s").rows_seen == 6
+
+
+def test_a_quiet_stream_is_saved(start):
+    process = start("--save-every", "0.3")
+    exchange(process, "a\n1\n2\n3\n")
+    process.stdout.readline()
+    deadline = time.monotonic() + 60
+    while cogra.load("s").rows_seen < 3 and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert (cogra.load("s").rows_seen, process.poll()) == (3, None)
+
+
+@pytest.mark.parametrize("end", ["kill", "close the pipe"])
+def test_a_stream_that_is_cut_off_resumes_exactly(command, start, series, tmp_path, end):
+    expected = command("forecast in.csv", series(count=4000).to_csv()).out
+    with (tmp_path / "in.csv").open() as rows:
+        process = start("--save-every", "0", stdin=rows)
+    for _ in range(20):
+        process.stdout.readline()
+    process.kill() if end == "kill" else process.stdout.close()
+    assert process.wait(60) == (-signal.SIGKILL if end == "kill" else 141)
+    assert "Error" not in process.stderr.read()
+    assert 19 <= cogra.load("s").rows_seen < 4000
+    assert command("forecast in.csv --state s").out == expected
+    assert not list(tmp_path.glob("*.part"))
