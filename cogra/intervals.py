@@ -23,6 +23,7 @@ _RADII = tuple(map(_normal_radius, _LEVELS))
 # Newton's step on a multiplier's logarithm, for each unit of coverage, if errors are normal.
 _GAINS = tuple(1 / (2 * radius * NormalDist().pdf(radius)) for radius in _RADII)
 _LEAST_RATE = 0.004
+_LARGEST_STEP = 0.25
 # The starting multipliers count as this many errors. They grow with the step by a power that lies
 # between a stationary series' 0 and a random walk's ½.
 _PRIOR_ERRORS = 10
@@ -77,7 +78,8 @@ def calibrate(calibration: Calibration, row: int, errors: Floats) -> None:
                 rate = max(_LEAST_RATE, 1 / (counts[h, column] + _PRIOR_ERRORS))
                 for k in range(len(_LEVELS)):
                     missed = size > scale * multipliers[h, column, k]
-                    multipliers[h, column, k] *= 1 + rate * _GAINS[k] * (missed - 1 + _LEVELS[k])
+                    step = min(rate * _GAINS[k], _LARGEST_STEP)
+                    multipliers[h, column, k] *= 1 + step * (missed - 1 + _LEVELS[k])
     for column in range(errors.shape[1]):
         size = flush(abs(errors[0, column]))
         if size > 0:

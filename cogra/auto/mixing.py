@@ -18,14 +18,19 @@ from cogra.jit import Floats, flush, flush_square, internal, kernel
 
 _FADING = 0.998
 _YOUTH = 2.0
-_LIMIT = 3.0
+_LIMIT = 3.0  # on each factor of a regret, in deviations of the error
 _VARIANCE_RATE = 0.0005
 _RECENT_RATE = 0.1
 _RECENT_SHARE = 0.5
 _LEAST_VARIANCE = 1e-4
 # Regret that every member is granted: weights start equal, and rounding cannot decide them.
 _BENEFIT = 1e-3
-_DOUBT = 1.0
+
+LAST = 0
+"""The member that repeats the last value."""
+_HEAD_START = 1.5  # in standard errors of its regret
+_CLOSE = 0.05  # a squared distance from the mix, in error variances
+_HEAD_START_FROM = 100
 
 
 class Mixer(NamedTuple):
@@ -95,7 +100,23 @@ def write_weights(mixer: Mixer, column: int, weights: Floats) -> None:
     total = 0.0
     for k in range(len(weights)):
         regret, square = mixer.regrets[column, k], mixer.squares[column, k]
-        weights[k] = (max(regret, 0.0) + _BENEFIT) / (_DOUBT + square)
+        if k == LAST:
+            regret += _head_start(square, mixer.counts[column, 0], mixer.variances.shape[1])
+        weights[k] = (max(regret, 0.0) + _BENEFIT) / (1 + square)
         total += weights[k]
     for k in range(len(weights)):
         weights[k] /= total
+
+
+@internal
+def _head_start(square: float, count: float, horizon: int) -> float:
+    """While the mix stays close to the last value, the others must beat that by more than luck.
+
+    Luck grows with the horizon, since overlapping forecasts share their errors. A young column
+    gives no head start: its members have had no time to learn.
+    """
+    if count < _HEAD_START_FROM:
+        return 0.0
+    remembered_rows = min(count / (_YOUTH + 1), 1 / (1 - _FADING))
+    distance = square / remembered_rows / _CLOSE
+    return _HEAD_START * math.sqrt(square * horizon) / (1 + distance * distance)

@@ -14,7 +14,8 @@ from cogra.vectors import add_scaled, dot, span
 WINDOW = 2048
 LONGEST = WINDOW // 3
 
-_MARGIN = 10.0
+_MARGIN = 13.0
+_DEVIATIONS = 3.0
 _OUTLIER = 4.0
 _LEAKS = (0.0, 0.3, 0.6, 0.8, 0.9)
 _SEARCHES = 3
@@ -27,7 +28,7 @@ _NOTHING = 1e-9
 def find_periods(changes: Floats, known: tuple[int, int], work: Floats) -> tuple[int, int]:
     """Up to two periods, the shorter first, and 0 for none. `changes` are in scales, or NaN.
 
-    A `known` period is kept without the margin, so that a weak season does not come and go.
+    A `known` period needs only half the margin, so that a weak season does not come and go.
     """
     series, sums = work[0, : len(changes)], work[1]
     first = second = 0
@@ -96,13 +97,19 @@ def _best_period(series: Floats, taken: int, known: tuple[int, int], sums: Float
         if not 0 < parameters < rows - 2:
             continue
         fit = -rows * math.log(max(1 - _explained(series, sums[:period]) / total, _NOTHING))
-        akaike = fit - 2 * parameters * rows / (rows - parameters - 2)
+        price = rows / (rows - parameters - 2)
+        akaike = fit - price * 2 * parameters
         # The stricter Bayesian criterion puts a first period ahead of its multiples. It also keeps
         # out the near neighbours of a period whose shape drifts.
-        bayes = akaike - parameters * (math.log(rows) - 2)
-        score = akaike if nested and taken > 1 else bayes
-        margin = 0.0 if period == known[0] or period == known[1] else _MARGIN
-        if (akaike if nested else bayes) > margin and score > best_score:
+        score = evidence = akaike - parameters * (math.log(rows) - 2)
+        if taken == 1:
+            evidence = akaike
+        elif nested:
+            # Multiples are few and likely, as a week over a day. They need only be significant.
+            chance = parameters + _DEVIATIONS * math.sqrt(2 * parameters)
+            score = evidence = fit - price * chance
+        margin = _MARGIN / 2 if period == known[0] or period == known[1] else _MARGIN
+        if evidence > margin and score > best_score:
             best, best_score = period, score
     return best
 

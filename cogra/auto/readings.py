@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cogra.auto.basics import Record, clip
-from cogra.jit import internal
+from cogra.jit import flush, internal
 
 READING = np.dtype(
     [
@@ -33,13 +33,13 @@ JUMP = 10.0
 
 _SCALE_RATE = 0.0005
 _RECENT_RATE = 0.1
-_SCALE_SPREAD = 30.0
+_SCALE_SPREAD = 30.0  # the most that the two scales may differ by
+_GROSS = 30.0
 _MOVES_TO_JUDGE = 4
 _DECISIVE_LEAD = 2
-_GROSS = 30.0
-_YOUTH = 8
-_CALM_MOVES = 3
-_NOWHERE = 1e300
+_NOWHERE = 1e300  # where the level was before a jump, until there has been one
+# This many calm moves, among a column's first few, start its scale afresh.
+_CALM_MOVES, _YOUTH = 3, 8
 
 
 @internal
@@ -89,7 +89,7 @@ def _is_held_back(reading: Record, value: float, forecast: float) -> bool:
 @internal
 def rescale(reading: Record, change: float) -> None:
     """Update the scales. Zero changes are left out, so a stuck sensor keeps its scale."""
-    if change == 0:
+    if not flush(change):
         return
     reading.moves += 1
     reading.calm_moves = reading.calm_moves + 1 if is_gross(reading.scale, abs(change)) else 0
@@ -98,9 +98,9 @@ def rescale(reading: Record, change: float) -> None:
     if reading.moves == 1:
         reading.scale = reading.recent_scale = abs(change)
         return
-    change = clip(change, JUMP * max(reading.scale, reading.recent_scale))
-    recent = _blend(reading.recent_scale, change, max(_RECENT_RATE, 1 / reading.moves))
-    scale = _blend(reading.scale, change, max(_SCALE_RATE, 1 / reading.moves))
+    average, limit = 1 / reading.moves, JUMP * max(reading.scale, reading.recent_scale)
+    recent = _blend(reading.recent_scale, clip(change, limit), max(_RECENT_RATE, average))
+    scale = _blend(reading.scale, clip(change, JUMP * reading.scale), max(_SCALE_RATE, average))
     reading.recent_scale = recent
     reading.scale = min(max(scale, recent / _SCALE_SPREAD), recent * _SCALE_SPREAD)
 

@@ -20,11 +20,10 @@ PROFILES = 3
 _SLOW_RATE = 0.05
 _FAST_RATE = 0.4
 _LONG_RATE = 0.1
-_LONG_DOUBT = 1.0
-_SURPRISE_LIMIT = 4.0
+_LONG_DOUBT = 1.0  # the long profile starts as if it had seen this many cycles of zeros
+_SURPRISE_LIMIT = 4.0  # in scales
 _PROFILE_LIMIT = 20.0
 _FIRST_SEARCH = 8
-_SEARCH_GROWTH = 8
 _LONGEST_WAIT = 1024
 
 
@@ -63,9 +62,12 @@ def learn_season(seasons: Seasons, column: int, change: float, scale: float, wor
     seasons.changes[column, calendar.age % WINDOW] = change
     _follow(seasons, column, calendar.age, scale)
     calendar.age += 1
-    if calendar.age < calendar.next_search:
+    beyond_rebuilding = min(seasons.hint, calendar.age) > WINDOW
+    if calendar.age < calendar.next_search or beyond_rebuilding:
         return False
-    calendar.next_search = calendar.age + min(calendar.age // _SEARCH_GROWTH, _LONGEST_WAIT)
+    # A search costs about the square of the age, and tells less and less that is new.
+    wait = calendar.age // 8 + calendar.age**2 // (2 * WINDOW)
+    calendar.next_search = calendar.age + min(wait, _LONGEST_WAIT)
     short, long = _search(seasons, column, scale, work)
     if short == calendar.short and long == calendar.long:
         return False

@@ -11,7 +11,7 @@ from cogra.auto.direct import Design, Direct, new_direct
 from cogra.auto.exogenous import LEARNED, Exogenous, new_exogenous
 from cogra.auto.forecasts import Forecasts, new_forecasts
 from cogra.auto.history import History, new_history
-from cogra.auto.mixing import Mixer, new_mixer
+from cogra.auto.mixing import LAST, Mixer, new_mixer
 from cogra.auto.periods import WINDOW
 from cogra.auto.recursive import Recursive, new_recursive
 from cogra.checks import check_memory
@@ -20,13 +20,12 @@ from cogra.jit import Floats
 
 DESIGNS = {
     "own_fast": Design(lags=4, forgetting=0.02),
-    "own_slow": Design(lags=12, forgetting=0.002),
-    "own_long": Design(lags=28, forgetting=0.0005, adjusted=True),
+    "own_slow": Design(lags=28, forgetting=0.0005, adjusted=True),
     "across_fast": Design(lags=2, forgetting=0.01, across=True),
     "across_slow": Design(lags=8, forgetting=0.001, across=True),
 }
 MEMBERS = ("last", "mean", "season", "recursive", *DESIGNS)
-MEAN, SEASON, RECURSIVE, FIRST_DIRECT = range(1, 5)
+MEAN, SEASON, RECURSIVE, FIRST_DIRECT = range(LAST + 1, 5)
 
 
 class Scratch(NamedTuple):
@@ -91,7 +90,9 @@ def learned_arrays(state: State) -> dict[str, Any]:
     parts = state._asdict() | dict(zip(DESIGNS, state.direct, strict=True))
     parts["exogenous"] = Exogenous(*(array[LEARNED] for array in state.exogenous))
     del parts["direct"], parts["scratch"]
-    return _flatten(parts)
+    arrays = _flatten(parts)
+    del arrays["forecasts.outcomes"]
+    return arrays
 
 
 def _flatten(parts: dict[str, Any], prefix: str = "") -> dict[str, Any]:
