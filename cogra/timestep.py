@@ -92,11 +92,11 @@ def _usual_distance(stamps: pd.DatetimeIndex) -> pd.Timedelta:
     on_grid = np.mean(distances % commonest == np.timedelta64(0)) >= 0.75
     is_common = on_grid and 4 * counts.max() >= len(distances)
     usual: pd.Timedelta = pd.Timedelta(commonest if is_common else median)
-    if np.mean(distances == usual.to_timedelta64()) > 0.75:
-        return usual
     # A logger that jitters around a round interval means that interval.
+    is_steady = np.mean(distances == usual.to_timedelta64()) > 0.75
+    slack = usual / (100_000 if is_steady else 25)
     rounded = (usual.round(to_offset(unit)) for unit in _ROUND_UNITS)
-    return next((near for near in rounded if abs(near - usual) <= usual / 25), usual)
+    return next((near for near in rounded if abs(near - usual) <= slack), usual)
 
 
 def _commonest(counts: ArrayLike) -> int:

@@ -106,7 +106,8 @@ def _standard_input(while_idle: Callable[[], None]) -> Iterator[bytes]:
         try:
             block = arrived.get(timeout=_IDLE_SECONDS)
         except queue.Empty:
-            while_idle()
+            with signals.held():  # its end raises an interruption that a library swallowed
+                while_idle()
             continue
         if isinstance(block, OSError):
             raise block

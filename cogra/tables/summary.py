@@ -23,6 +23,8 @@ def spell_stamps(wall: Ints, offset: int, layout: Layout, grid: Grid) -> list[st
     """In ISO 8601, with the time of day unless all are midnights at least a day apart."""
     if layout.time_kind == "count":
         return [f"{stamp / SECOND:.15g}" for stamp in wall]
+    if grid.length >= 60 * SECOND:  # a spreadsheet's stamps stray by milliseconds
+        wall = (wall + SECOND // 2) // SECOND * SECOND
     is_date = not (layout.zoned or grid.elapsed or (wall % DAY).any())
     unit = "us" if (wall % SECOND).any() or grid.length % SECOND else "s"
     stamps = wall.astype("datetime64[us]").astype(f"datetime64[{'D' if is_date else unit}]")
