@@ -121,7 +121,7 @@ class Memory:
             "time_kind": layout.time_kind,
             "decimal": layout.values.decimal,
             "comma_columns": layout.values.comma_columns,
-            "date_order": layout.time.order if layout.time else None,
+            "date_order": _date_order(layout) or self.hints.date_order,
             "left_out": unused + [name for name in layout.targets if name not in self.targets],
         }
         self.model.save(self.path)
@@ -140,11 +140,13 @@ class Memory:
             had, has = f"--exog {listing(exog) or 'none'}", listing(layout.exog) or "none"
         elif self._record["time_kind"] != layout.time_kind:
             had, has = _TIME_KINDS[self._record["time_kind"]], _TIME_KINDS[layout.time_kind]
+        elif len({self.hints.date_order, _date_order(layout)} - {None}) > 1:
+            had, has = f"dates in {self.hints.date_order} order", f"{_date_order(layout)} order"
         else:
             return
         raise CheckpointError(
             f"the checkpoint {self.path} is for {had}, and the input has {has}; "
-            "choose the same columns, or another --state"
+            "give it the same kind of input, or start another --state"
         )
 
     def _news(self, table: Table) -> str | None:
@@ -207,6 +209,10 @@ def _unlearned(model: Forecaster) -> Forecaster:
     fresh = type(model)(**model._config())
     fresh.metadata = model.metadata
     return fresh
+
+
+def _date_order(layout: Layout) -> str | None:
+    return layout.time.order if layout.time else None
 
 
 def _names(columns: tuple[Any, ...] | None) -> list[str]:

@@ -43,6 +43,7 @@ class Table:
             options = dataclasses.replace(options, header=1, decimal=".")
         self._options, self._hints = options, hints or Hints()
         self.waiting_line: int | None = None
+        self._recent: list[int] = []
         cells: Spool[Cells] = Spool()
         for chunk in source:
             cells.append(chunk)
@@ -56,6 +57,7 @@ class Table:
             else:
                 self.waiting_line = line
         self._take_stock()
+        self.grid = Grid(self._recent)
 
     def holds_all_of(self, position: Position) -> bool:
         """Whether the file still has every row that was learned up to `position`."""
@@ -141,7 +143,6 @@ class Table:
         self.notes.add("future row(s) of exogenous values", total - self.rows)
         self.missing_cells = 0
         self.suspects: Counter[float] = Counter()
-        self._recent: list[int] = []
         silence = np.zeros(width, dtype=np.int64)
         for chunk in self._observed():
             self.missing_cells += int(np.isnan(chunk.values).sum())
@@ -157,7 +158,6 @@ class Table:
             raise TableError("every value in it is missing")
         self.first_row = next(self._observed())[:1]
         self.first = int(self.first_row.instants[0])
-        self.grid: Grid = Grid(self._recent)
 
     def _observed(self) -> Iterator[Rows]:
         return _between(self._chunks, 0, self.rows)

@@ -129,6 +129,13 @@ def test_a_refused_run_leaves_the_checkpoint_untouched(command, series, options,
     assert message in run.err
 
 
+def test_dates_that_contradict_the_order_learned_are_refused(command):
+    text = "day,a\n03.11.2024,1\n03.12.2024,2\n"
+    command(RESUME, text)
+    run = command(RESUME, text + "03.13.2024,3\n")
+    assert (run.code, "dates in dmy order, and the input has mdy" in run.err) == (2, True)
+
+
 def test_a_foreign_file_is_not_overwritten(command, series):
     text = series().to_csv()
     run = command("forecast in.csv --state in.csv", text)
