@@ -31,6 +31,8 @@ class Clock:
         if not (self._stamps and _continues(self._stamps[-1], stamps[0])):
             self._stamps.clear()
             self._step = None
+        elif (zone := getattr(stamps[0], "tz", None)) and zone != self.last.tz:
+            self._stamps = deque((s.tz_convert(zone) for s in self._stamps), _STAMPS_KEPT)
         self._stamps.extend(stamps)
         self._rows = rows
         if index is not None:
@@ -97,8 +99,9 @@ def stamps_of(rows: Any, single: bool) -> tuple[list[Any], pd.Index | None]:
 def _continues(last: Any, first: Any) -> bool:
     if type(last) is not type(first):
         return False
-    alike = last.freq == first.freq if isinstance(last, pd.Period) else last.tz == first.tz
-    return bool(alike and last <= first)
+    if isinstance(last, pd.Period):
+        return bool(last.freq == first.freq and last <= first)
+    return bool((last.tz is None) == (first.tz is None) and last <= first)
 
 
 def _has_name(step: pd.offsets.BaseOffset) -> bool:

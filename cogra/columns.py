@@ -53,7 +53,7 @@ def read_rows(
     if isinstance(rows, pd.Series):
         unnamed = rows.name is None and columns is not None
         rows = rows.to_numpy() if unnamed else rows.to_frame()
-    elif isinstance(rows, Mapping) or (_is_list(rows) and isinstance(rows[0], Mapping)):
+    elif isinstance(rows, Mapping) or (_is_list(rows) and isinstance(rows[0], Mapping | pd.Series)):
         rows = pd.DataFrame(rows)
         if columns is not None and columns.names is not None:
             rows = rows.reindex(columns=list(dict.fromkeys([*columns.names, *rows.columns])))
@@ -74,7 +74,7 @@ def _is_list(rows: object) -> bool:
 
 
 def _check_even(rows: Sequence[Any], what: str, position: int) -> None:
-    widths = [len(row) if hasattr(row, "__len__") else 1 for row in rows]
+    widths = [len(row) if pd.api.types.is_list_like(row) else 1 for row in rows]
     for offset, width in enumerate(widths):
         if width != widths[0]:
             raise ValueError(f"{what} {position + offset} has {width} columns, not {widths[0]}")
@@ -134,6 +134,8 @@ def _as_floats(cells: Any, labels: Sequence[Hashable], what: str, start: int) ->
     for row, row_cells in enumerate(cells):
         for column, cell in enumerate(row_cells):
             try:
+                if isinstance(cell, complex | np.datetime64 | np.timedelta64):
+                    raise TypeError  # NumPy would make a float of it
                 values[row, column] = np.nan if cell is None or cell is pd.NA else float(cell)
             except (TypeError, ValueError, OverflowError):
                 raise ValueError(

@@ -163,7 +163,7 @@ class Forecaster(Checkpointable):
         if exog is not None or self._exog_columns.width:
             future, _ = self._read_exog(exog, (steps,), single=steps == 1 and _is_one_row(exog))
         if not self._predict(future, out):
-            raise DivergenceError(f"{self!r} has diverged, and its forecast is not finite")
+            raise DivergenceError(f"{self!r} has diverged, and its forecast overflows")
         return out
 
     def _label(self, values: Floats) -> Any:
@@ -189,8 +189,8 @@ class Forecaster(Checkpointable):
         if exog is None:
             if known and known.width:
                 raise ValueError(
-                    f"the model has exogenous columns; pass exog with {lengths[0]} rows "
-                    f"of {known.names or known.width}"
+                    f"the model has the exogenous columns {known.names or [*range(known.width)]}; "
+                    f"pass exog with {lengths[0]} row{'s' * (lengths[0] != 1)}"
                 )
             return NO_EXOG, self._exog_columns
         if known and not known.width:

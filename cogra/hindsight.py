@@ -63,7 +63,7 @@ def best_weights(
 
     def objective(point: Floats, width: float) -> tuple[float, Floats]:
         values, slopes = _smooth_loss(code, design @ point, labels, width * size)
-        return shares @ values / unit, (shares * slopes) @ design / unit
+        return float(shares @ values / unit), (shares * slopes) @ design / unit
 
     point, candidates = np.zeros(design.shape[1]), []
     for width in _KINK_WIDTHS if code in (ABSOLUTE, HINGE) else (0.0,):

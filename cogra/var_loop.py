@@ -63,7 +63,7 @@ def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
             _push(inputs[1], exog.shape[1], out[h - 1])
         _predict(params, inputs[1], exog, h, out[h])
         for value in out[h]:
-            finite &= math.isfinite(value)
+            finite &= math.isfinite(value * value)
     return finite
 
 

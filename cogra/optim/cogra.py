@@ -13,7 +13,7 @@ from cogra.vectors import add_scaled, dot, span
 
 @kernel
 def _average(averages: Floats, block: int, rate: float, value: float) -> float:
-    average = rate * averages[block] + (1 - rate) * value
+    average: float = rate * averages[block] + (1 - rate) * value
     averages[block] = flush_square(average)
     return average
 

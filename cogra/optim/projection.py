@@ -3,7 +3,7 @@
 import math
 
 from cogra.jit import Floats, kernel
-from cogra.vectors import dot
+from cogra.vectors import dot, set_scaled
 
 _TOLERANCE = 1e-13
 _MOST_ITERATIONS = 60
@@ -20,8 +20,7 @@ def project_onto_box(point: Floats, radius: float) -> None:
 def project_onto_ball(point: Floats, radius: float) -> None:
     norm = math.sqrt(dot(point, point))
     if norm > radius:
-        for i in range(len(point)):
-            point[i] *= radius / norm
+        set_scaled(point, radius / norm, point)
 
 
 @kernel
@@ -52,9 +51,9 @@ def project_in_metric(point: Floats, radius: float, root: Floats, scratch: Float
             if not slope > 0:  # Σ has underflowed in this direction
                 break
             multiplier += (norm / radius - 1) * norm * norm / slope
-        for i in range(n):
-            point[i] = nearest[i]
-    project_onto_ball(point, radius)
+        set_scaled(point, radius / math.sqrt(dot(nearest, nearest)), nearest)
+    else:
+        project_onto_ball(point, radius)
 
 
 @kernel
