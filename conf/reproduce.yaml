@@ -26,6 +26,3 @@ hydra:
     dir: .
   sweep:
     dir: outputs  # submitit keeps its logs here
-  job_logging:
-    root:
-      level: WARNING  # Matplotlib's PDF writer is talkative

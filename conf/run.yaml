@@ -21,6 +21,3 @@ hydra:
   callbacks:
     summary:
       _target_: cogra.pipelines.sweep.Summary
-  job_logging:
-    root:
-      level: WARNING  # Matplotlib's PDF writer is talkative

@@ -9,7 +9,7 @@ from typing import Any
 import hydra
 from hydra.errors import MissingConfigException
 from hydra.utils import get_object
-from omegaconf import OmegaConf
+from omegaconf import MISSING, OmegaConf
 
 Node = dict[str, Any]
 """A `_target_` and its arguments."""
@@ -21,7 +21,7 @@ class ConfigError(ValueError):
 
 def plain(config: Any) -> Any:
     """An OmegaConf tree as dicts and lists."""
-    return OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+    return OmegaConf.to_container(config, resolve=True)
 
 
 @functools.cache
@@ -61,7 +61,8 @@ def build(node: Node, key: str, **offered: Any) -> Any:
     for name in arguments.keys() - parameters.keys():
         raise ConfigError(f"{key}.{name} is not a setting; there are {', '.join(parameters)}")
     for name, parameter in parameters.items():
-        if parameter.default is parameter.empty and name not in arguments:
+        value = arguments.get(name, parameter.default)
+        if value is parameter.empty or (isinstance(value, str) and value == MISSING):
             raise ConfigError(f"{key}.{name} must be set")
     try:
         return target(**arguments)

@@ -1,5 +1,6 @@
 """Carry out one run."""
 
+import dataclasses
 import functools
 import json
 import platform
@@ -48,7 +49,7 @@ def data_digests(dataset: Dataset) -> dict[str, str]:
 
 def labels_of(run: Run) -> dict[str, Any]:
     """Short names for tables. A wrong config raises `ConfigError` here, before any work."""
-    model, optimizer = make_model(run)
+    model, optimizer = make_model(dataclasses.replace(run, seed=0))  # one name for all seeds
     chosen = type(model if optimizer is None else optimizer)
     name = next((name for name, cls in registry.items() if cls is chosen), chosen.__name__)
     return {

@@ -111,7 +111,7 @@ def _best_loss(data: Examples, rounds: int, loss: str, radius: float | None, box
 def combination(
     data: Examples, model: cogra.LinearModel, radius: float | None = None, points: int = 1
 ) -> Outcome:
-    """`regret` where each feature is a forecast, with the loss of the best one and of their mean."""
+    """`regret` where each feature is a forecast, with the losses of the best and the mean."""
     metrics, curves = regret(data, model, radius, points)
     code = loss_code(model.loss)
     singles = [total_loss(code, column.copy(), data.labels) for column in data.features.T]

@@ -18,6 +18,8 @@ class Summary(Callback):
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
         folder = Path(config.hydra.sweep.dir)
         paths = sorted(folder.glob(f"*/{RECORD_NAME}"), key=lambda p: p.parent.name.zfill(12))
+        began = (folder / "multirun.yaml").stat().st_mtime if paths else 0
+        paths = [path for path in paths if path.stat().st_mtime >= began]  # not an earlier sweep's
         records = [Record.read(path).tagged({"job": path.parent.name}) for path in paths]
         if not records:
             return

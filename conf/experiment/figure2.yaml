@@ -17,7 +17,7 @@ figure2:
     use: almeida
     hyper_lr: [0.001, 0.01, 0.1]
     lr: [1.0e-6, 1.0e-5, 1.0e-4, 1.0e-3, 1.0e-2, 1.0e-1]
-  tuning_seed: 1000  # not one of those that are reported
+  tuning_seeds: [1000, 1001]  # not among those that are reported
   variants:
     - {use: cogra, as_printed: true}
   seeds: 10

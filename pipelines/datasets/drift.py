@@ -11,7 +11,7 @@ from .base import Dataset, Series
 
 @dataclass(frozen=True)
 class Drift(Dataset):
-    """Unit noise around a mean that moves from −1 to 1 in `transition` steps, from step `change`."""
+    """Unit noise around a mean that moves from −1 to 1 in `transition` steps from `change`."""
 
     length: int = 20_000
     change: int = 10_000

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from cogra.checks import check_choice
@@ -35,7 +36,7 @@ class Electricity(Dataset):
         load = pd.Series(ETT(self.name).load().rows[:, COLUMNS.index(self.column)])
         first = _WEEK + _DAY
         pool = forecast_pool(load).to_numpy()[first:]
-        return Examples(pool.copy(order="C"), load.to_numpy()[first:].copy())
+        return Examples(pool.copy(order="C"), np.array(load[first:], dtype=float))
 
 
 def forecast_pool(load: "pd.Series[float]") -> pd.DataFrame:

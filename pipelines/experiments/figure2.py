@@ -15,7 +15,7 @@ def run(
     model: Entry,
     optimizers: list[Entry],
     tuned: Entry,
-    tuning_seed: int,
+    tuning_seeds: list[int],
     variants: list[Entry],
     seeds: int,
 ) -> list[Record]:
@@ -28,7 +28,7 @@ def run(
         if value != base.get(factor)
     ]
     dimensions = sorted({stream["dimension"] for stream in streams})
-    best = _tune(runner, [base | {"dimension": d} for d in dimensions], var, tuned, tuning_seed)
+    best = _tune(runner, [base | {"dimension": d} for d in dimensions], var, tuned, tuning_seeds)
     runs = []
     for stream in streams:
         labels = {factor: stream[factor] for factor in factors} | {"reference": stream == base}
@@ -44,14 +44,16 @@ def run(
 
 
 def _tune(
-    runner: Runner, streams: list[Node], model: Node, tuned: Entry, seed: int
+    runner: Runner, streams: list[Node], model: Node, tuned: Entry, seeds: list[int]
 ) -> dict[int, list[tuple[Node, dict[str, Any]]]]:
     runs = [
         Run(stream, model, optimizer, seed, tags=tags | {"dimension": stream["dimension"]})
         for stream in streams
+        for seed in seeds
         for optimizer, tags in paper_settings([tuned])
     ]
     table = tidy(runner(runs, "Figure 2, initial rates"))
+    table["loss"] = table.groupby(["dimension", "method"]).loss.transform("mean")
     best: dict[int, list[tuple[Node, dict[str, Any]]]] = {s["dimension"]: [] for s in streams}
     for number in table.groupby(["dimension", "setting"], sort=False).loss.idxmin():
         winner = runs[number]

@@ -23,7 +23,7 @@ def write_football(records: list[Record], out: Path) -> Section:
 
 {_comparator(records)} The lowest regret is {ranked[0].family}'s.
 
-{markdown_table(["", "Best setting", "Domain", "Regret", "At its worst setting"], rows)}"""
+{_table("Regret", rows)}"""
     return Section("Football", [_against_tuned(field)], body)
 
 
@@ -60,7 +60,7 @@ def write_electricity(records: list[Record], out: Path) -> Section:
 The talk's data is private, so the load is {records[0].labels["dataset"]}.
 {_comparator(records)} The lowest error of a learner is {ranked[0].family}'s.
 
-{markdown_table(["", "Best setting", "Domain", "Mean squared error", "At its worst setting"], rows)}"""
+{_table("Mean squared error", rows)}"""
     return Section("Electricity", claims, body)
 
 
@@ -77,6 +77,10 @@ def _draw(records: list[Record], path: Path, title: str) -> dict[str, Entrant]:
         axes.set(title=title, ylabel="Regret", yscale="log")
         canvas.legend(loc="outside right center", handlelength=3)
     return field
+
+
+def _table(measure: str, rows: list[list[str]]) -> str:
+    return markdown_table(["", "Best setting", "Domain", measure, "At its worst setting"], rows)
 
 
 def _unavailable(title: str) -> Section:

@@ -4,12 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from matplotlib.ticker import LogFormatter
 
 from ..records import Record
-from .claims import Claim, Section, all_of, whether
+from .claims import Claim, Section, is_lower, whether
 from .markdown import markdown_table, three_digits
 from .regret import Entrant, entrants
-from .style import GREY, figure, look, plain_ticks
+from .style import GREY, figure, look
 
 
 def write(records: list[Record], out: Path) -> Section:
@@ -27,7 +28,8 @@ def write(records: list[Record], out: Path) -> Section:
         axes = canvas.subplots()
         offsets = np.linspace(-0.25, 0.25, len(present))
         for number, problem in enumerate(present):
-            style = look(number) | {"linestyle": "none", "markersize": 6}
+            style = look(number)
+            style.update(linestyle="none", markersize=6)
             axes.plot(
                 ratios[problem], np.arange(len(ratios)) + offsets[number], label=problem, **style
             )
@@ -35,8 +37,8 @@ def write(records: list[Record], out: Path) -> Section:
         axes.set_yticks(range(len(ratios)), list(ratios.index))
         axes.set(xscale="log", xlabel="Cumulative loss / Cogra-block's, at the best setting")
         axes.invert_yaxis()
-        if (largest := ratios.replace(np.inf, np.nan).max(axis=None)) < 200:
-            plain_ticks(axes.xaxis, [t for t in (0.5, 1, 2, 5, 10, 20, 50, 100) if t < 2 * largest])
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 1)))
         canvas.legend(loc="outside right center")
 
     rows = [
@@ -48,25 +50,29 @@ def write(records: list[Record], out: Path) -> Section:
         for family in ratios.index
     ]
     rows.append(["Lowest", *("" if p in absent else ratios[p].idxmin() for p in problems)])
-    metagrad = ratios[ratios.index.str.startswith("MetaGrad")].min()
-    claim = Claim(
-        "Cogra beats both forms of MetaGrad on drifting streams (in neither source)",
-        "the better form's loss over Cogra's: "
-        + ", ".join(f"{problem} {three_digits(ratio)}" for problem, ratio in metagrad.items()),
-        all_of(map(whether, metagrad > 1)),
-    )
+    claims = [_against_cogra(problem, field) for problem, field in present.items()]
     body = f"""\
 ![Both families on the Cogra paper's problems](families.png)
 
-Cumulative loss of a VAR on raw data, relative to Cogra-block's: Table 1's data under the `published`
-protocol, and the mean over seeds of Figure 2's reference stream. A method with a learning rate is
-shown at its best in hindsight, with † where that lies at the edge of its grid. Full MetaGrad runs on
-a ball, diagonal MetaGrad on a box, and the others without a bound.
+Cumulative loss of a VAR on raw data, relative to Cogra-block's: Table 1's data under the
+`published` protocol, and the mean over seeds of Figure 2's reference stream. Each method but Cogra
+is shown at its best learning rate or radius in hindsight, with † where that lies at the edge of its
+grid. Full MetaGrad runs on a ball, diagonal MetaGrad on a box, and the others without a bound.
 [The records](records/families.csv) have every setting.
 
 {markdown_table(["", *problems], rows)}"""
-    return Section("Both families", [claim], body)
+    return Section("Both families", claims, body)
 
 
 def _cell(ratio: float, entrant: Entrant) -> str:
     return (three_digits(ratio) if np.isfinite(ratio) else "diverged") + " †" * entrant.at_edge
+
+
+def _against_cogra(problem: str, field: dict[str, Entrant]) -> Claim:
+    rival = min((e for e in field.values() if e.family != "Cogra"), key=lambda e: min(e.grid))
+    ours, theirs = field["Cogra"].metric("loss"), rival.metric("loss")
+    return Claim(
+        f"Untuned Cogra beats the best tuned method of this table on {problem} (in neither source)",
+        f"{rival.family} has {three_digits(theirs.mean() / ours.mean())} times its loss",
+        is_lower(ours, theirs) if len(ours) > 1 else whether(ours[0] < theirs[0]),
+    )

@@ -1,6 +1,7 @@
 """Figure 2: cumulative loss on a change point, relative to that of the noise alone."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ _FACTORS = {
     "dimension": ("d", "(c) Dimension, d"),
 }
 _COGRA, _VSGD, _ADAGRAD = "Cogra-block", "vSGD-block", "AdaGrad 0.1"
-_CEILING = 5.0
+_CEILING = 6.0
 
 
 class _Losses:
@@ -26,6 +27,7 @@ class _Losses:
     def __init__(self, table: pd.DataFrame) -> None:
         self.reference = tuple(table[table.reference].iloc[0][list(_FACTORS)])
         self.all = table.pivot(index=["name", "seed"], columns=list(_FACTORS), values="relative")
+        self.streams: list[Any] = list(self.all.columns)
         self.names = list(table.name.unique())
         self.means = self.all.groupby("name").mean().loc[self.names]
 
@@ -33,10 +35,10 @@ class _Losses:
         """The streams that differ from the reference in this factor alone, in its order."""
         k = list(_FACTORS).index(factor)
         others = self.reference[:k] + self.reference[k + 1 :]
-        return sorted(s for s in self.all.columns if s[:k] + s[k + 1 :] == others)
+        return sorted(s for s in self.streams if s[:k] + s[k + 1 :] == others)
 
     def of(self, method: str, stream: tuple[float, ...]) -> "pd.Series[float]":
-        return self.all[stream][method]
+        return pd.Series(self.all[stream][method], dtype=float)
 
     def rival(self, method: str, stream: tuple[float, ...]) -> str:
         """The best other method on a stream. Other sharings of the same rule do not count."""
@@ -85,7 +87,7 @@ Every setting of every optimizer, as its mean over seeds:
 
 
 def _claims(losses: _Losses) -> list[Claim]:
-    streams = list(losses.all.columns)
+    streams = losses.streams
     over_vsgd = [is_lower(losses.of(_COGRA, s), losses.of(_VSGD, s)) for s in streams]
     claims = [
         Claim(
@@ -108,7 +110,7 @@ def _claims(losses: _Losses) -> list[Claim]:
             _grows_less(losses, "dimension", _ADAGRAD),
         ]
     claims += [_grows_less(losses, "magnitude", _VSGD), _grows_less(losses, "dimension", _VSGD)]
-    abrupt, *_, gradual = (losses.of(_COGRA, s) for s in 2 * losses.panel("transition"))
+    abrupt, gradual = (losses.of(_COGRA, losses.panel("transition")[k]) for k in (0, -1))
     claims.append(
         Claim(
             "Cogra does slightly better when the change is gradual",
@@ -164,7 +166,7 @@ def _draw_lines(losses: _Losses, shown: list[str], path: Path) -> None:
                 mean_with_spread(axes, positions, by_seed, method, look(number))
             axes.set(xlabel=title, yscale="log", ylim=(1, _CEILING))
             axes.set_xticks(positions, [f"{stream[k]:g}" for stream in streams])
-        plain_ticks(panels[0].yaxis, [1, 1.2, 1.5, 2, 3, _CEILING])
+        plain_ticks(panels[0].yaxis, [1, 1.2, 1.5, 2, 3, 4, _CEILING])
         panels[0].set_ylabel("Cumulative loss / loss of the noise")
         legend_below(canvas, panels[0], len(shown))
 

@@ -61,6 +61,8 @@ Independent examples, {len(entrant.records)} seeds, every method on the {entrant
 the mean regret after {records[0].metrics["rounds"]:,} rounds, then its log-log slope from
 T = {FIT_FROM:,}, and which of ln T and √T fits it better. Both OGD at 1/t and Online Newton Step
 were given a rate that suits the stream's known curvature. MetaGrad was given only the radius.
+The talk's rates are upper bounds as T grows, so a stream this long can fail to show one, but cannot
+refute it.
 
 {markdown_table(["Loss", *first, "Lowest"], rows)}"""
     return Section("Rates", claims, body)

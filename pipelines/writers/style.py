@@ -1,5 +1,6 @@
 """One look for every figure: Okabe and Ito's colour-blind-safe colours, backed by markers."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,6 +28,9 @@ _RC: Any = {
 }
 
 
+logging.getLogger("fontTools").setLevel(logging.WARNING)  # it narrates every PDF
+
+
 def look(number: int, markers: bool = True) -> dict[str, Any]:
     """How to draw the `number`-th line of a figure."""
     k = number % len(_COLOURS)
@@ -47,7 +51,7 @@ def figure(path: Path, width: float, height: float) -> Iterator[Figure]:
 def mean_with_spread(
     axes: Axes, x: ArrayLike, by_seed: ArrayLike, label: str, style: dict[str, Any]
 ) -> None:
-    """Draw the mean of the rows of `by_seed`, and shade from their 10th to their 90th percentile."""
+    """Draw the mean of the rows of `by_seed`, and shade their 10th to 90th percentile."""
     values = np.asarray(by_seed, dtype=float)
     values = np.where(np.isfinite(values), values, np.nan)
     axes.plot(x, values.mean(axis=0), label=label, **style)

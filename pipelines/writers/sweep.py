@@ -21,7 +21,7 @@ def write_sweep(records: list[Record], folder: Path) -> str:
     runs["lr"] = pd.to_numeric(pd.Series(rates), errors="coerce")
     without_rate = runs.method.astype("string").str.replace(r"\blr=[^,)]*(, )?", "", regex=True)
     runs["line"] = without_rate.str.removesuffix("()")
-    runs = runs.sort_values(["problem", "loss"], kind="stable")
+    runs = runs.sort_values(["dataset", "problem", "loss"], kind="stable")
     runs.drop(columns="line").to_csv(folder / "sweep.csv", index=False)
 
     finished = runs[runs.status.isin(["ok", "diverged"])]

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from ..records import Record, tidy
-from .claims import Claim, Section, all_of, match, name, whether
+from .claims import Claim, Match, Section, all_of, match, name, whether
 from .markdown import markdown_table, three_digits
 from .table1_cells import BASELINES, KEYS, as_latex, as_markdown, cells, pick, published
 
 _CAPTION = "Cumulative loss relative to vSGD-block, under exact curvature."
-_MARKS = {"matches": "✓", "close": "≈", "differs": "✗"}
+_MARKS: dict[Match, str] = {"matches": "✓", "close": "≈", "differs": "✗"}
 _COLLAPSE = 1000
 
 
@@ -55,7 +55,8 @@ power iteration, their range, and the verdict on the median.
 {_power_table(power)}
 """
     for method, group in variants[variants.status == "ok"].groupby("method"):
-        body += f"\n`{method}`, relative to vSGD-block: {_listed(group.set_index('dataset').relative)}.\n"
+        listed = _listed(group.set_index("dataset").relative)
+        body += f"\n`{method}`, relative to vSGD-block: {listed}.\n"
     for protocol, other in tables.items():
         if protocol != "published":
             body += f"\n### The `{protocol}` protocol\n\n{as_markdown(other)}\n"
