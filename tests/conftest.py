@@ -12,8 +12,10 @@ ROOT = Path(__file__).parent.parent
 
 
 def _finder(variable, default):
+    folder = Path(os.environ.get(variable, default)).resolve()
+
     def find(name):
-        path = Path(os.environ.get(variable, default)).resolve() / name
+        path = folder / name
         if not path.exists():
             pytest.skip(f"{name} is absent; set {variable} to a folder that holds it")
         return path

@@ -1,0 +1,194 @@
+"""What every optimizer must do, whatever its rule."""
+
+import copy
+import dataclasses
+import pickle
+
+import numpy as np
+import pytest
+
+import cogra
+from cogra import optim
+
+from optimizers import every_general_optimizer, every_optimizer
+
+ROWS = 0.3 * np.random.default_rng(0).standard_normal((60, 2)) + 0.5
+
+
+def reloaded(thing, folder):
+    thing.save(folder / "checkpoint")
+    return cogra.load(folder / "checkpoint")
+
+
+def copies(thing, folder):
+    return [reloaded(thing, folder), pickle.loads(pickle.dumps(thing)), copy.deepcopy(thing)]
+
+
+@every_optimizer
+def test_is_immutable_and_saves(optimizer, tmp_path):
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        optimizer.radius = 1.0
+    assert copies(optimizer, tmp_path) == [optimizer] * 3
+    assert eval(repr(optimizer), vars(optim)) == optimizer
+
+
+@every_optimizer
+def test_rows_one_by_one_equal_all_at_once_with_a_shared_optimizer(optimizer):
+    whole, single = cogra.VAR(2, optimizer, horizon=3), cogra.VAR(2, optimizer, horizon=3)
+    forecasts = cogra.backtest(whole, ROWS).forecasts
+    for t, row in enumerate(ROWS[:-1]):
+        single.learn_one(row)
+        np.testing.assert_array_equal(single.forecast(), forecasts[t + 1])
+
+
+@every_optimizer
+def test_a_var_resumes_exactly(optimizer, tmp_path):
+    model = cogra.VAR(2, optimizer, horizon=2, intervals=True)
+    model.learn_many(ROWS[:30])
+    resumed = copies(model, tmp_path)
+    expected = cogra.backtest(model, ROWS[30:], level=0.8, drift=True)
+    for other in resumed:
+        result = cogra.backtest(other, ROWS[30:], level=0.8, drift=True)
+        for name in ("forecasts", "upper", "drift"):
+            np.testing.assert_array_equal(getattr(result, name), getattr(expected, name))
+
+
+@every_optimizer
+def test_a_linear_model_resumes_exactly(optimizer, tmp_path):
+    model, labels = cogra.LinearModel("squared", optimizer), ROWS.sum(axis=1)
+    for x, y in zip(ROWS[:30], labels, strict=False):
+        model.learn_one(x, y)
+    expected = cogra.LinearModel("squared", optimizer).learn_many(ROWS, labels)[30:]
+    for other in copies(model, tmp_path):
+        np.testing.assert_array_equal(other.learn_many(ROWS[30:], labels[30:]), expected)
+
+
+@every_general_optimizer
+def test_own_parameters_resume_exactly(optimizer, tmp_path):
+    def run(state, params, rows):
+        for row in rows:
+            state.step(params, params - row, curvature=[1, 1])
+        return params
+
+    state = optimizer.init(np.zeros(2), blocks=[1, 0])
+    middle = run(state, np.zeros(2), ROWS[:30])
+    resumed = copies(state, tmp_path)
+    expected = run(state, middle.copy(), ROWS[30:])
+    for other in resumed:
+        np.testing.assert_array_equal(run(other, middle.copy(), ROWS[30:]), expected)
+
+
+@every_optimizer
+def test_learns_a_mean(optimizer):
+    model = cogra.VAR(0, optimizer)
+    model.learn_many(0.15 + 0.05 * np.random.default_rng(1).standard_normal(5000))
+    assert model.forecast().item() == pytest.approx(0.15, abs=0.05)
+
+
+@every_optimizer
+def test_zero_gradients_move_nothing(optimizer):
+    model = cogra.VAR(2, optimizer)
+    model.learn_many(np.zeros((50, 2)))
+    assert not model.weights.any()
+    assert not model.bias.any()
+
+
+@every_general_optimizer
+def test_a_millionfold_gradient_gives_finite_steps(optimizer):
+    params = np.zeros(2)
+    state = optimizer.init(params)
+    for t, row in enumerate(ROWS):
+        state.step(params, (row - 0.5) * (1e6 if t == 30 else 1), curvature=1.0)
+        assert np.isfinite(params).all()
+        size = np.abs(params).max() if optimizer.coordinatewise() else np.linalg.norm(params)
+        assert size <= (optimizer.radius or np.inf) * (1 + 1e-12)
+
+
+@every_optimizer
+def test_a_millionfold_label_gives_a_finite_step(optimizer):
+    model = cogra.LinearModel("squared", optimizer)
+    model.learn_many(ROWS, ROWS[:, 0])
+    model.learn_one(ROWS[0], 1e6)
+    assert np.isfinite(model.weights).all()
+
+
+@every_general_optimizer
+@pytest.mark.parametrize("gradient", [[1.0, np.inf], [np.nan, 1.0], [1e200, 0.0], [1.0]])
+def test_a_bad_gradient_leaves_the_state_as_it_was(optimizer, gradient):
+    params, twin_params = np.zeros(2), np.zeros(2)
+    state, twin = optimizer.init(params), optimizer.init(twin_params)
+    for row in ROWS[:5]:
+        with pytest.raises(ValueError, match="gradient"):
+            state.step(params, gradient, curvature=1.0)
+        state.step(params, row, curvature=1.0)
+        twin.step(twin_params, row, curvature=1.0)
+    np.testing.assert_array_equal(params, twin_params)
+
+
+@every_optimizer
+def test_a_long_quiet_stretch_leaves_no_subnormal_numbers(optimizer):
+    model = cogra.VAR(1, optimizer)
+    model.learn_many(ROWS[:20])
+    for _ in range(20):
+        model.learn_many(np.zeros((1000, 2)))
+        for name, array in model._arrays().items():
+            assert not ((array != 0) & (np.abs(array) < np.finfo(float).tiny)).any(), name
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: optim.Adam(0), "lr must be a positive number, not 0"),
+        (lambda: optim.Adam("0.1"), "lr must be a positive number"),
+        (lambda: optim.AdaGrad(float("nan")), "lr must be"),
+        (lambda: optim.Almeida(0.1, -1), "hyper_lr must be"),
+        (lambda: optim.Cogra("blocks"), "sharing must be one of 'block', 'global', 'local'"),
+        (lambda: optim.VSGD(curvature=None), "curvature must be one of"),
+        (lambda: optim.OGD(0.1, "1/t"), "schedule must be one of"),
+        (lambda: optim.MetaGrad(None), "radius must be"),
+        (lambda: optim.Cogra(radius=-1), "radius must be"),
+        (lambda: optim.AdaptiveSA(0.1, 0.1, min_lr=1), "max_lr"),
+        (lambda: cogra.VAR(3, optim.Cogra), "optimizer must be an instance"),
+        (lambda: optim.MetaGrad(1).init(np.zeros(3000)), r"2 GiB; use MetaGrad\(radius, diag"),
+        (lambda: optim.OnlineNewtonStep(1).init(np.zeros(10_000)), "2 GiB; use AdaGrad"),
+        (lambda: cogra.VAR(4, optim.MetaGrad(1)).learn_one(np.ones(64)), "diagonal=True"),
+        (lambda: optim.Cogra(curvature="power").init(np.zeros(2)), "use curvature='exact'"),
+        (lambda: optim.AdaptiveSA(0.1, 0.1).init(np.zeros(2)), "Hypergradient in place"),
+        (lambda: optim.Cogra().init(np.zeros(2), blocks=[0]), "blocks must be"),
+        (lambda: optim.Cogra().init(np.zeros(0)), "params is empty"),
+    ],
+)
+def test_wrong_settings_are_refused_with_the_cause(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
+
+
+@pytest.mark.parametrize(
+    ("params", "curvature", "message"),
+    [
+        (np.zeros(2), None, "Cogra needs curvature"),
+        (np.zeros(2), [1, 1, 1], "3 numbers for 2 blocks"),
+        (np.zeros(2), [1, -1], "not negative"),
+        (np.zeros(2, int), [1, 1], "array of floats"),
+        ([0.0, 0.0], [1, 1], "array of floats"),
+        (np.zeros(3), [1, 1], "params has shape"),
+    ],
+)
+def test_wrong_steps_are_refused_with_the_cause(params, curvature, message):
+    with pytest.raises(ValueError, match=message):
+        optim.Cogra().init(np.zeros(2), [0, 1]).step(params, np.ones(2), curvature)
+
+
+def test_local_sharing_takes_the_hessians_diagonal():
+    params = np.zeros(3, dtype=np.float32)
+    optim.Cogra("local").init(params).step(params, [-1, -1, -1], curvature=[1, 2, 4])
+    np.testing.assert_array_equal(params, [1, 0.5, 0.25])
+
+
+def test_an_overflowing_step_says_so_and_spares_the_parameters():
+    params = np.zeros(1)
+    state = optim.Hypergradient(1e-140, 1.0).init(params)
+    state.step(params, [1e140])
+    with pytest.raises(cogra.DivergenceError):
+        state.step(params, [1e140])
+    assert params == pytest.approx([-1])

@@ -1,0 +1,41 @@
+"""The findings of the two sources that this project reproduces, through the real command."""
+
+import re
+
+import pandas as pd
+import pytest
+
+
+def test_table_1_matches_the_paper(command, data_file, tmp_path):
+    for name in ("activity/1.csv", "activity/2.csv", "activity/3.csv", "eeg/EEG Eye State.arff"):
+        data_file(name)
+    command("cogra-reproduce experiment=[table1] experiment.table1.seeds=1 workers=1")
+    table = pd.read_csv(tmp_path / "results" / "table1.csv", dtype={"setting": str})
+    assert ",".join(table) == "dataset,optimizer,setting,loss,relative,scaled,paper,status"
+    table = table[table.dataset != "GAS"].set_index(["optimizer", "setting"]).sort_index()
+    baselines = table.loc[["adagrad", "adam", "rmsprop", "almeida"]]
+    assert len(baselines) == 64
+    assert baselines.scaled.tolist() == pytest.approx(baselines.paper.tolist(), rel=0.01)
+    cogra = table.loc["cogra", "block"]
+    assert len(cogra) == 4
+    assert cogra.scaled.tolist() == pytest.approx(cogra.paper.tolist(), rel=0.03)
+    assert table.loc["vsgd", "block"].relative.tolist() == [1] * 4
+
+
+def test_figure_1_gives_cogra_at_least_55_percent_less_error(command, tmp_path):
+    command("cogra-reproduce experiment=[figure1] workers=1")
+    errors = pd.read_csv(tmp_path / "results/records/figure1.csv").groupby("optimizer").loss
+    assert errors.size().tolist() == [100, 100]
+    assert errors.mean()["cogra"] <= 0.45 * errors.mean()["vsgd"]
+
+
+def test_metagrads_regret_is_logarithmic_and_adagrads_is_not(command, tmp_path):
+    command(
+        "cogra-reproduce experiment=[simulations] workers=1",
+        "experiment.simulations.problems.stochastic.seeds=2",
+    )
+    report = (tmp_path / "results" / "README.md").read_text(encoding="utf-8")
+    claims = re.findall(r"(\w+)'s regret grows.*slope ([\d.]+);.*\| (.*) \|", report)
+    assert [verdict for *_, verdict in claims] == ["holds"] * 4
+    for name, slope, _ in claims:
+        assert float(slope) < 0.2 if name == "MetaGrad" else 0.47 < float(slope) < 0.53

@@ -1,0 +1,93 @@
+"""`cogra-run`, with and without `-m`."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cogra
+
+SWEEP = "cogra-run -m dataset.segment=200 optimizer=adam optimizer.lr=0.001,0.01,0.1,1"
+WITNESS = """
+import os, pathlib, time
+from cogra.pipelines.datasets.changepoint import ChangePoint
+
+class Witness(ChangePoint):
+    def load(self, seed):
+        pathlib.Path(f"{os.getpid()}.pid").touch()
+        for _ in range(600):  # hold this process until a second one has a job
+            if len(list(pathlib.Path().glob("*.pid"))) > 1:
+                break
+            time.sleep(0.1)
+        return super().load(seed)
+"""
+
+
+def summary(folder):
+    return pd.read_csv(folder / "sweep.csv", dtype={"job": str})
+
+
+def test_a_parallel_sweep_uses_several_processes_and_equals_the_serial_one(command, tmp_path):
+    (tmp_path / "witness.py").write_text(WITNESS)
+    done = command(SWEEP, "dataset._target_=witness.Witness", "hydra.launcher.n_jobs=2", "out=a")
+    assert len(list(tmp_path.glob("*.pid"))) == 3  # two workers, and the references in the parent
+    command(SWEEP, "hydra/launcher=basic", "out=b")
+    parallel, serial = summary(tmp_path / "a"), summary(tmp_path / "b")
+    pd.testing.assert_frame_equal(
+        parallel[["job", "method", "loss"]], serial[["job", "method", "loss"]]
+    )
+
+    assert parallel.loss.is_monotonic_increasing
+    assert set(parallel[parallel.job == "reference"].optimizer) == {"cogra", "vsgd"}
+    ranked = [line.split()[1] for line in done.stdout.splitlines() if line[:4].strip().isdigit()]
+    assert ranked == parallel.method.tolist()
+    assert (tmp_path / "a" / "sweep.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_submitit_runs_the_same_sweep(command, tmp_path):
+    pytest.importorskip("submitit")
+    line = "cogra-run -m dataset.segment=200 optimizer=adam optimizer.lr=0.01,0.1"
+    command(line, "hydra/launcher=submitit_local", "out=queued")
+    command(line, "hydra/launcher=basic", "out=serial")
+    pd.testing.assert_frame_equal(summary(tmp_path / "queued"), summary(tmp_path / "serial"))
+
+
+def test_when_two_of_three_jobs_fail_all_are_recorded(command, tmp_path):
+    done = command("cogra-run -m optimizer=adam optimizer.lr=-1,0.01,slow out=a", code=1)
+    records = [json.loads((tmp_path / "a" / job / "record.json").read_text()) for job in "012"]
+    assert [record["status"] for record in records] == ["failed", "ok", "failed"]
+    assert "optimizer.lr must be a positive number, not 'slow'" in done.stderr
+    assert "2 of 3 jobs failed" in done.stderr
+    assert summary(tmp_path / "a").status.tolist().count("failed") == 2
+
+
+def test_divergence_does_not_fail_a_sweep_and_an_earlier_sweep_is_not_counted(command, tmp_path):
+    line = "cogra-run -m optimizer=ogd hydra/launcher=basic out=a references=[]"
+    command(line, "optimizer.lr=1,2,-3", code=1)
+    assert "diverged" in command(line, "optimizer.lr=0.001,1000").stdout
+    assert summary(tmp_path / "a").status.tolist() == ["ok", "diverged"]
+
+
+def test_a_users_file_is_swept_over_seeds_and_lags(command, tmp_path):
+    rows = np.random.default_rng(0).standard_normal((100, 2)).round(3)
+    frame = pd.DataFrame(rows, pd.date_range("2024", periods=100), ["a", "b"])
+    frame.to_csv(tmp_path / "my $1$.csv", sep=";", decimal=",")
+    done = command(
+        "cogra-run -m dataset=file model.lags=1,2 seed=0,1 out=a", "dataset.path='my $1$.csv'"
+    )
+    runs = summary(tmp_path / "a").set_index("problem")
+    expected = cogra.backtest(cogra.VAR(2), rows).mse
+    assert runs.mse["my $1$.csv, model.lags=2"].tolist() == pytest.approx([expected] * 2)
+    assert "model.lags=1" in done.stdout
+
+
+def test_runs_started_together_keep_separate_outputs(command, tmp_path):
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(command, ["cogra-run dataset.segment=50"] * 2))
+    assert len(list(tmp_path.glob("outputs/*/record.json"))) == 2
+
+
+def test_a_single_run_without_its_data_says_where_to_put_it(command, no_data):
+    assert command("cogra-run dataset=gas", code=1).stderr.startswith("error: put gas/ethylene_CO")

@@ -1,0 +1,102 @@
+import numpy as np
+import pytest
+
+import cogra
+from cogra import optim
+
+RANDOM = np.random.default_rng(0)
+ROWS = RANDOM.standard_normal((200, 2))
+
+
+def test_later_steps_feed_forecasts_back():
+    model = cogra.VAR(2, horizon=3)
+    model.learn_many(ROWS)
+    history = list(ROWS[-2:])
+    for _ in range(3):
+        history.append(model.bias + model.weights @ np.concatenate([history[-1], history[-2]]))
+    np.testing.assert_allclose(model.forecast(), history[2:])
+    np.testing.assert_array_equal(model.forecast(2), model.forecast()[:2])
+
+
+def test_mse_covers_the_origins_whose_targets_all_exist_and_skips_missing_cells():
+    rows = ROWS.copy()
+    rows[50, 0] = rows[70] = np.nan
+    result = cogra.backtest(cogra.VAR(1, horizon=4), rows, horizon=3, warmup=20)
+    assert result.forecasts.shape == (200, 3, 2)
+    assert not result.forecasts[0].any()
+    errors = [result.forecasts[t] - rows[t : t + 3] for t in range(20, 198)]
+    assert result.mse == pytest.approx(np.nanmean(np.square(errors)))
+    assert np.isnan(cogra.backtest(cogra.VAR(1), rows, warmup=200).mse)
+
+
+def test_an_empty_row_teaches_nothing_and_its_forecast_is_the_next_lag():
+    model = cogra.VAR(2, optim.Adam(0.1), horizon=2)
+    model.learn_many(ROWS)
+    weights, second = model.weights, model.forecast()[1]
+    model.learn_one([np.nan, None])
+    np.testing.assert_array_equal(model.weights, weights)
+    np.testing.assert_array_equal(model.forecast(1)[0], second)
+
+
+def test_a_missing_cell_leaves_its_own_equation_alone():
+    model = cogra.VAR(2)
+    model.learn_many(ROWS)
+    before = model.weights
+    model.learn_one([np.nan, 5.0])
+    assert (model.weights != before).any(axis=1).tolist() == [False, True]
+
+
+def test_exogenous_values_explain_their_own_row():
+    exog = RANDOM.standard_normal((3000, 2))
+    model = cogra.VAR(1, horizon=2)
+    model.learn_many(exog @ [2.0, -1.0], exog)
+    forecast = model.forecast(exog=[[1, 0], [np.nan, 3]])  # a missing value stays as it was
+    np.testing.assert_allclose(forecast.ravel(), [2, -1], atol=0.01)
+
+
+def test_intervals_cover_at_each_step_with_exogenous_columns():
+    exog = RANDOM.standard_normal((8000, 1))
+    rows = 5 * exog + RANDOM.standard_normal((8000, 1))
+    model = cogra.VAR(1, horizon=3, intervals=True)
+    result = cogra.backtest(model, rows, warmup=500, exog=exog, level=0.9)
+    for h in range(3):
+        lower, upper = result.lower[500:-3, h], result.upper[500:-3, h]
+        targets = rows[500 + h : h - 3]
+        assert 0.88 < np.mean((lower <= targets) & (targets <= upper)) < 0.92
+        assert np.median(upper - lower) < 4.5  # the noise alone needs 3.3, and blindness 17
+
+
+def test_calibration_does_not_change_forecasts():
+    plain, calibrated = cogra.VAR(2, horizon=3), cogra.VAR(2, horizon=3, intervals=True)
+    np.testing.assert_array_equal(
+        cogra.backtest(plain, ROWS).forecasts, cogra.backtest(calibrated, ROWS).forecasts
+    )
+    with pytest.raises(ValueError, match="create it with intervals=True"):
+        plain.forecast_interval()
+
+
+def test_divergence_is_a_result_of_a_backtest_and_an_error_afterwards():
+    model = cogra.VAR(2, optim.OGD(1e3, "constant"))
+    with pytest.warns(RuntimeWarning, match="diverged at row"):
+        result = cogra.backtest(model, ROWS)
+    assert result.mse == np.inf
+    assert model.rows_seen == result.diverged_at
+    assert np.isfinite(result.forecasts[: result.diverged_at]).all()
+    assert np.isnan(result.forecasts[result.diverged_at :]).all()
+    for call in (lambda: model.learn_one(ROWS[0]), lambda: model.learn_many(ROWS), model.forecast):
+        with pytest.raises(cogra.DivergenceError, match="diverged"):
+            call()
+
+
+def test_a_huge_finite_loss_stays_a_number():
+    result = cogra.backtest(cogra.VAR(2, optim.OGD(1e3, "constant")), ROWS[:30])
+    assert 1e100 < result.mse < np.inf
+    assert result.diverged_at is None
+
+
+def test_a_model_too_large_for_memory_is_refused_at_once():
+    model = cogra.VAR(100)
+    with pytest.raises(ValueError, match="the limit is 2 GiB; use fewer lags"):
+        model.learn_one(np.zeros(1000))
+    model.learn_one([1.0])
+    assert model.rows_seen == 1
