@@ -1,1 +1,4 @@
-"""Measurements of speed and accuracy. `make benchmark` runs them all."""
+"""Measurements of speed and accuracy. `make benchmark` runs them all.
+
+They run from the checkout, so they import `pipelines` by its folder's name, which mypy can follow.
+"""

@@ -5,7 +5,7 @@ import platform
 from importlib.metadata import version
 from pathlib import Path
 
-from cogra.pipelines.writers.markdown import markdown_table
+from pipelines.writers.markdown import markdown_table
 
 __all__ = ["hardware", "markdown_table", "save"]
 

@@ -1,0 +1,51 @@
+VENV ?= .venv
+BIN := $(VENV)/bin
+SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13))
+PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \
+	if $$python -c '$(SUPPORTED)' 2>/dev/null; then echo $$python; break; fi; done)
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+export COGRA_DOWNLOADS ?= $(CURDIR)/data
+
+.PHONY: reproduce install test test-wheel lint benchmark constraints
+
+# Overrides go in ARGS, as in: make reproduce ARGS="participants=15"
+reproduce: install
+	$(BIN)/cogra-reproduce $(ARGS)
+
+install: $(VENV)/.installed
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+
+# Installs the wheel and a git URL into new environments, so it needs the package index.
+test-wheel: $(VENV)/.installed-dev
+	$(BIN)/pytest -m installs $(ARGS)
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+BENCHMARKS ?= speed accuracy ablation scaling command reproduction
+benchmark: $(VENV)/.installed-benchmark
+	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
+
+# Pins what is installed now. Run it with the oldest supported Python, after the tests pass.
+constraints: $(VENV)/.installed-dev $(VENV)/.installed-benchmark
+	$(BIN)/python -m pip list --format=freeze --exclude cogra --exclude pip --exclude setuptools \
+		> constraints.txt
+
+$(BIN)/python:
+	$(if $(PYTHON),,$(error cogra needs Python 3.11, 3.12 or 3.13; name one with PYTHON=...))
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable .
+	touch $@
+
+$(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[$*]'
+	touch $@ $(VENV)/.installed
+
+.PRECIOUS: $(VENV)/.installed-%

@@ -1,0 +1,154 @@
+"""Time a row of predict-then-learn for a VAR under Cogra-block, beside other online learners."""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import cogra
+from cogra import optim
+from cogra.jit import Floats
+from pipelines.datasets.changepoint import ChangePoint
+
+from . import speed_peers
+from .report import hardware, markdown_table, save
+from .speed_peers import Timed
+
+# (columns, lags, rows). Peers that loop in Python get the first twentieth of the rows.
+SIZES = ((1, 4, 400_000), (3, 3, 200_000), (14, 3, 40_000), (64, 4, 4000))
+REPEATS = 7
+_FIRST_BACKTEST = """
+import time, cogra
+model, backtest = cogra.VAR(), cogra.backtest
+start = time.perf_counter()
+backtest(model, [1.0, 2.0])
+print(time.perf_counter() - start)
+"""
+
+
+def microseconds(contenders: dict[str, tuple[Timed, int]]) -> dict[str, float]:
+    """Median wall time a row. Contenders take turns, so a busy moment slows them all."""
+    times: dict[str, list[float]] = {name: [] for name in contenders}
+    for _ in range(REPEATS + 1):
+        for name, (run, rows) in contenders.items():
+            start = time.perf_counter()
+            run()
+            times[name].append((time.perf_counter() - start) / rows * 1e6)
+    return {name: statistics.median(values[1:]) for name, values in times.items()}
+
+
+def stream(width: int, length: int) -> Floats:
+    return ChangePoint(width, segment=length // 2).load().rows
+
+
+def backtest(rows: Floats, lags: int, optimizer: optim.Optimizer | None = None) -> Floats:
+    return cogra.backtest(cogra.VAR(lags, optimizer), rows).forecasts[:, 0]
+
+
+def whole_streams() -> str:
+    table = []
+    for width, lags, length in SIZES:
+        rows = stream(width, length)
+        few = rows[: length // 20]
+        numpy_loop = speed_peers.numpy_loop(few, lags)
+        np.testing.assert_allclose(numpy_loop()[:100], backtest(few, lags)[:100], rtol=1e-6)
+        with tempfile.TemporaryDirectory() as folder:
+            times = microseconds(
+                {
+                    "cogra": (partial(backtest, rows, lags), length),
+                    "Vowpal Wabbit": (speed_peers.vowpal_wabbit(rows, lags, Path(folder)), length),
+                    "river": (speed_peers.river(few, lags), len(few)),
+                    "padasip": (speed_peers.padasip_lms(few, lags), len(few)),
+                    "NumPy loop": (numpy_loop, len(few)),
+                }
+            )
+        ours = times.pop("cogra")
+        table.append([f"{width}, {lags}", ours, *(f"{t / ours:,.1f}" for t in times.values())])
+    return markdown_table(["Columns, lags", "cogra, µs a row", *times], table)
+
+
+def row_by_row() -> str:
+    rows = stream(3, 10_000)
+    singles = list(rows)
+
+    def ours() -> None:
+        model = cogra.VAR(3)
+        for row in singles:
+            model.learn_one(row)
+            model.forecast(1)
+
+    times = microseconds(
+        {"cogra": (ours, len(rows)), "river": (speed_peers.river(rows, 3), len(rows))}
+    )
+    return (
+        f"`learn_one` and `forecast(1)` on arrays of 3 columns, with 3 lags, take "
+        f"{times['cogra']:.2f} µs. river takes {times['river'] / times['cogra']:.1f} times as long."
+    )
+
+
+def quiet_stretches() -> str:
+    lively = stream(3, 100_000)
+    quiet = np.vstack([lively[:1000], np.zeros_like(lively[1000:])])
+    table = []
+    for rule in (optim.Cogra(), optim.VSGD(), optim.Adam(0.01), optim.RMSProp(0.01)):
+        streams = {"lively": lively, "quiet": quiet}
+        times = microseconds(
+            {name: (partial(backtest, rows, 3, rule), len(rows)) for name, rows in streams.items()}
+        )
+        table.append([f"`{rule!r}`", f"{times['quiet'] / times['lively']:.2f}"])
+    return markdown_table(["Optimizer", "Time on 99,000 rows of zeros / on lively rows"], table)
+
+
+def compilation() -> str:
+    with tempfile.TemporaryDirectory() as cache:
+        command, env = (
+            [sys.executable, "-c", _FIRST_BACKTEST],
+            os.environ | {"NUMBA_CACHE_DIR": cache},
+        )
+        cold, warm = (float(subprocess.check_output(command, env=env)) for _ in range(2))
+    return (
+        f"The first backtest after installing compiles for {cold:.1f} s. "
+        f"The first of each later process loads that code in {warm:.2f} s."
+    )
+
+
+def main() -> None:
+    save(
+        "speed.md",
+        f"""\
+# Speed
+
+From `make benchmark BENCHMARKS=speed`, on {hardware("vowpalwabbit", "river", "padasip")}.
+Times are wall times, as the median of {REPEATS} interleaved runs, without compilation.
+
+## A whole stream
+
+`cogra.backtest` of a `VAR` under Cogra-block, and each peer's time as a multiple of that. All predict
+and then learn the same change-point stream. Vowpal Wabbit runs natively from its cache with one model
+for each column, and parses on a second core. river and padasip take plain gradient steps. The NumPy
+loop is Cogra-block itself.
+
+{whole_streams()}
+
+## Row by row
+
+{row_by_row()}
+
+## Quiet stretches
+
+{quiet_stretches()}
+
+## Compilation
+
+{compilation()}""",
+    )
+
+
+if __name__ == "__main__":
+    main()
