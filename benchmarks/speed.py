@@ -129,10 +129,10 @@ Times are wall times, as the median of {REPEATS} interleaved runs, without compi
 
 ## A whole stream
 
-`cogra.backtest` of a `VAR` under Cogra-block, and each peer's time as a multiple of that. All predict
-and then learn the same change-point stream. Vowpal Wabbit runs natively from its cache with one model
-for each column, and parses on a second core. river and padasip take plain gradient steps. The NumPy
-loop is Cogra-block itself.
+`cogra.backtest` of a `VAR` under Cogra-block, and each peer's time as a multiple of that. All
+predict and then learn the same change-point stream. Vowpal Wabbit runs natively from its cache with
+one model for each column, and parses on a second core. river and padasip take plain gradient steps.
+The NumPy loop is Cogra-block itself.
 
 {whole_streams()}
 

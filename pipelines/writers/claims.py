@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from ..config import ConfigError
+
 Verdict = Literal["holds", "does not hold", "inconclusive", "unavailable"]
 Match = Literal["matches", "close", "differs"]
 
@@ -37,6 +39,12 @@ def name(optimizer: str, setting: str = "") -> str:
     """AdaGrad 0.1, or Cogra-block."""
     joint = "-" if setting.isalpha() else " "
     return f"{NAMES.get(optimizer, optimizer)}{joint}{setting}".strip()
+
+
+def require(present: Iterable[str], needed: Iterable[str], experiment: str) -> None:
+    """Refuse a grid without the methods that an experiment's claims are about."""
+    if absent := sorted(set(needed) - set(present)):
+        raise ConfigError(f"experiment.{experiment}.optimizers must include {', '.join(absent)}")
 
 
 def match(measured: float, published: float) -> Match:

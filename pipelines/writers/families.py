@@ -7,13 +7,14 @@ import pandas as pd
 from matplotlib.ticker import LogFormatter
 
 from ..records import Record
-from .claims import Claim, Section, is_lower, whether
+from .claims import Claim, Section, is_lower, require, whether
 from .markdown import markdown_table, three_digits
 from .regret import Entrant, entrants
 from .style import GREY, figure, look
 
 
 def write(records: list[Record], out: Path) -> Section:
+    require((record.labels["family"] for record in records), ["Cogra"], "families")
     problems = entrants(records)
     absent = [
         p for p, field in problems.items() if field["Cogra"].records[0].status == "unavailable"

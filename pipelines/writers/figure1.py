@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from ..records import Record
-from .claims import Claim, Section, is_lower, match, name
+from .claims import Claim, Section, is_lower, match, name, require
 from .markdown import markdown_table
 from .style import GREY, figure, legend_below, look, mean_with_spread
 
@@ -13,6 +13,7 @@ _PUBLISHED_REDUCTION = 0.6
 
 
 def write(records: list[Record], out: Path) -> Section:
+    require((record.labels["optimizer"] for record in records), ["cogra", "vsgd"], "figure1")
     config = records[0].config
     width, start = config["measure"]["width"], config["dataset"]["change"]
     end = start + config["dataset"]["transition"]

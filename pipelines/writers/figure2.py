@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.colors import LogNorm
 
 from ..records import Record, tidy
-from .claims import Claim, Section, all_of, is_lower, name, tally
+from .claims import Claim, Section, all_of, is_lower, name, require, tally
 from .markdown import markdown_table, three_digits
 from .style import figure, legend_below, look, mean_with_spread, plain_ticks
 
@@ -55,6 +55,7 @@ def write(records: list[Record], out: Path) -> Section:
     table["relative"] = (table.loss / table.noise_loss).fillna(np.inf)
     table["name"] = list(map(name, table.optimizer, table.setting))
     main = table[~table.variant]
+    require(main.name, [_COGRA, _VSGD], "figure2")
     losses = _Losses(main)
     score = losses.means.map(np.log).mean(axis=1)
     tuned = [group for key, group in main.groupby("optimizer") if key not in ("cogra", "vsgd")]

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..records import Record, tidy
-from .claims import Claim, Match, Section, all_of, match, name, whether
+from .claims import Claim, Match, Section, all_of, match, name, require, whether
 from .markdown import markdown_table, three_digits
 from .table1_cells import BASELINES, KEYS, as_latex, as_markdown, cells, pick, published
 
@@ -19,6 +19,7 @@ _COLLAPSE = 1000
 def write(records: list[Record], out: Path) -> Section:
     runs = tidy(records)
     exact = runs[runs.part == "exact"]
+    require(map(name, exact.optimizer, exact.setting), ["Cogra-block", "vSGD-block"], "table1")
     tables = {str(key): cells(group) for key, group in exact.groupby("protocol", sort=False)}
     for protocol, table in tables.items():
         stem = "table1" if protocol == "published" else f"table1_{protocol}"

@@ -124,6 +124,7 @@ def test_submitit_gives_the_same_results(command, tmp_path):
         ("+experiment.figure1.seed=1", "experiment.figure1.seed is not a setting"),
         ("experiment.figure1.model.lags=-1", "model.lags must be"),
         ("experiment.figure1.dataset.use=nothing", "no dataset config named 'nothing'"),
+        ("experiment.figure1.optimizers=[{use:cogra}]", "optimizers must include vsgd"),
         ("workers=0", "workers must be"),
     ],
 )
