@@ -11,6 +11,7 @@ from cogra.auto.direct import forecast_direct, learn_direct
 from cogra.auto.exogenous import AHEAD, LEARNED, Exogenous, rewind, take_exog
 from cogra.auto.forecasts import Forecasts
 from cogra.auto.history import ADJUSTED, History, forecast_from_history, remember
+from cogra.auto.least_squares import symmetrize
 from cogra.auto.mixing import Mixer, expected_noise, learn_mix, write_weights
 from cogra.auto.readings import admit
 from cogra.auto.recursive import (
@@ -26,6 +27,8 @@ from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
 from cogra.jit import Floats, internal, kernel
 from cogra.vectors import add_scaled, copy
+
+_SYMMETRIZE_EVERY = 64
 
 
 @kernel
@@ -59,6 +62,10 @@ def learn_rows(
             remember(history, column, work)
         for member in direct:
             learn_direct(member, forecasts, slot)
+        if row_number % _SYMMETRIZE_EVERY == 0:
+            symmetrize(recursive.covariance)
+            for member in direct:
+                symmetrize(member.covariance)
 
         _forecast_columns(history, recursive, mixer, forecasts, next_slot, work)
         for i, member in enumerate(direct):

@@ -117,3 +117,13 @@ def test_transformer_loads(data_file, name, limits):
         result = backtest(AutoForecaster(horizon), rows, warmup=3600, level=0.9)
         assert result.mse <= limit
         assert 0.88 <= result.coverage <= 0.92
+
+
+def test_rounding_that_makes_a_covariance_asymmetric_does_not_grow():
+    rows = autoregression(8000, 2)
+    model, twin = trained(rows[:100]), trained(rows[:100])
+    for name, array in model._arrays().items():
+        if name.endswith("covariance"):
+            array[:, 0, 1] += 1e-13
+    forecasts = [backtest(each, rows[100:]).forecasts for each in (model, twin)]
+    np.testing.assert_allclose(*forecasts, atol=1e-8)
