@@ -11,7 +11,10 @@ from cogra.tables.notes import Notes
 from cogra.tables.options import Options, TableError
 
 _FOOTER_ROWS = 20
-_TOTAL = re.compile(r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|avg|mean)\b", re.I)
+_TOTAL = re.compile(
+    r"(?:grand |sub)?(?:totals?|sum|summe|gesamt|average|avg|mean|median|(?:min|max)(?:imum)?)\b",
+    re.I,
+)
 
 
 class Body:
@@ -35,7 +38,7 @@ class Body:
                 yield self.fitted(cells[:-_FOOTER_ROWS])
         last = held[0]
         end = len(last)
-        while end and self._is_footer(last.text[end - 1]):
+        while end and self._is_footer(last.text[end - 1], last.text[: end - 1]):
             end -= 1
         self.left_out.add_lines("line(s) of totals or remarks", last.lines[end:])
         if end:
@@ -71,14 +74,19 @@ class Body:
             )
         return Cells(cells.text[:, :width], cells.lines, cells.fields)
 
-    def _is_footer(self, row: Texts) -> bool:
+    def _is_footer(self, row: Texts, above: Texts) -> bool:
+        stamp = "" if self.header.stamp_column is None else row[self.header.stamp_column]
         row = row[row != ""]
         kinds = classify(row, self._options.missing)
+        if re.fullmatch(r"\D+", stamp):  # words in its place, in whatever language
+            return Kind.TIME not in kinds or Kind.NUMBER not in kinds
         if kinds[0] != Kind.TEXT or Kind.TIME in kinds:
             return False
         # A lone word may be a bad value, where the table has one column.
         is_remark = len(row) < len(self.header.labels) or " " in row[0] or not row[0][0].isalnum()
-        return bool(_TOTAL.match(row[0])) or (Kind.NUMBER not in kinds and is_remark)
+        # In official statistics, "Total" may be the category of every row.
+        is_total = _TOTAL.match(row[0]) and row[0] not in above[:1]
+        return bool(is_total) or (Kind.NUMBER not in kinds and is_remark)
 
 
 def first_rows(chunks: Iterable[Cells]) -> Cells | None:

@@ -31,14 +31,16 @@ _TIME_OF_DAY = (
 _CLOCK = r"\d\d?(?::\d\d.*|\.\d\d(?:\.\d\d)?| ?[ap]m)"
 _DATE = (
     rf"(?:{_WEEKDAY})?(?:\d{{1,4}}[-/.年] ?\d\d?[-/.月] ?\d{{1,4}}[.日]?"
-    r"|\d{4}(?:[-/m]\d\d?|[- ]?q[1-4]|-?w\d\d|年\d\d?月)|\d\d?[-/]\d{4}|q[1-4][-/ ]\d{4}"
+    r"|\d{4}(?:[-/m]\d\d?|[- ]?q[1-4]|-?w\d\d|年\d\d?月)|\d\d?[-/]\d{4}"
+    r"|(?:q[1-4]|[1-4]q)[-/ ]?\d{4}"
     rf"|(?:\d{{1,4}}(?:st|nd|rd|th)?[-/., ]*)?{_MONTH}[a-z]*[-/.,' ]*\d[-/.,\d ]*"
     r"(?:(?:st|nd|rd|th),? \d+)?)"
 )
 CLOCK = r"\d\d?(?::\d\d(?::\d\d(?:[.,:]\d+)?)?|\.\d\d\.\d\d)(?: ?[ap]\.?m\.?)?|\d\d? ?[ap]m"
 """A cell that holds a time of day alone."""
 _ZONED = rf"(?:{CLOCK}|\d\d(?:\.\d\d)?)(?: ?[a-z]{{1,4}})?(?: ?[+-][\d:]+)?(?: \d{{4}})?"
-DATE = rf"{_DATE}(?:[t _,:]+{_ZONED})?|\d{{8}}(?:t\d{{4,6}}z?|[t ]{_ZONED})"
+_UNTIL = r" (?:-|–|to) \d.*:\d\d.*"
+DATE = rf"{_DATE}(?:[t _,:]+{_ZONED}(?:{_UNTIL})?)?|\d{{8}}(?:t\d{{4,6}}z?|[t ]{_ZONED})"
 """A cell that holds a date, with or without a time of day."""
 
 # Each date is first rewritten with single hyphens, three-letter months and no weekday.
@@ -46,9 +48,9 @@ _REWRITES = (
     (rf"^{_WEEKDAY}", ""),
     (r"(\d)(?:st|nd|rd|th)\b", r"\1"),
     (rf"({_MONTH})[a-z]*", r"-\1-"),
-    (r"^q(\d)[-/ ](\d{4})$", r"\2q\1"),
-    (r"^(\d{4})m", r"\1-"),
-    (r"^(\d{4})-?w(\d\d)$", r"\1w\2w1"),
+    (r"^(?:q(\d)|(\d)q)[-/ ]?(\d{4})$", r"\3q\1\2"),
+    (r"^(\d{4})-?m", r"\1-"),
+    (r"^(\d{4})-?w(\d\d?)$", r"\1w\2w1"),
     *((f"q{quarter + 1}$", f"-{3 * quarter + 1}") for quarter in range(4)),
     (r"[-/.,' 年月日]+", "-"),
     (r"^-|-$", ""),
@@ -78,6 +80,7 @@ def split_stamps(stamps: Any) -> tuple[Any, Any]:
     """Split an Arrow array of stamps into their dates and their times of day."""
     stamps = pc.utf8_lower(stamps)
     for pattern, replacement in (
+        (rf"(:\d\d(?: ?[ap]m)?){_UNTIL}", r"\1"),
         (r"^(\d{8})t?(\d\d)(\d\d)(\d\d)?(z)?$", r"\1 \2:\3:\4\5"),
         (r"(\d:\d\d):(z?)$", r"\1\2"),
         (r"^(\d{4}-?\d\d-?\d\d)[t ]?(\d\d)$", r"\1 \2:00"),

@@ -41,6 +41,8 @@ class Header:
     """One for each column, as written; empty where there is none."""
     line: int | None
     first_data_line: int
+    stamp_column: int | None
+    """The first column of dates or times of day."""
 
     @property
     def names(self) -> list[str]:
@@ -66,8 +68,9 @@ def find_header(head: Cells, options: Options) -> Header:
     usual = counts.argmax(axis=0)
     agrees = typed & (kinds == usual)
     clashes = np.isin(usual, (Kind.NUMBER, Kind.TIME)) & (kinds != Kind.EMPTY) & ~agrees
-    if Kind.TIME in usual:
-        is_data = agrees[:, list(usual).index(Kind.TIME)]
+    stamp_column = list(usual).index(Kind.TIME) if Kind.TIME in usual else None
+    if stamp_column is not None:
+        is_data = agrees[:, stamp_column]
     else:
         is_data = agrees.sum(axis=1) > clashes.sum(axis=1)
     if _is_numbered(head.text[0]) and "." in "".join(head.text[1:].ravel().tolist()):
@@ -87,12 +90,12 @@ def find_header(head: Cells, options: Options) -> Header:
     if row is None:
         start = int(is_data.argmax()) if options.header is None else 0
         width = int(np.median(head.fields[body]))
-        return Header([""] * width, None, int(head.lines[start]))
+        return Header([""] * width, None, int(head.lines[start]), stamp_column)
     start = row + 1
     while start < first < len(head) and _is_units(kinds[start], usual):
         start += 1
     labels = head.widened(int(head.fields[row])).text[row, : head.fields[row]]
-    return Header(list(labels), int(head.lines[row]), int(head.lines[start - 1]) + 1)
+    return Header(list(labels), int(head.lines[row]), int(head.lines[start - 1]) + 1, stamp_column)
 
 
 def _is_numbered(row: Texts) -> bool:

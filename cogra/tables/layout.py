@@ -1,6 +1,7 @@
 """What each column of a table is for, and how its cells become numbers."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -8,15 +9,18 @@ import numpy as np
 import pandas as pd
 
 from cogra.tables.body import first_rows
-from cogra.tables.cells import Cells
+from cogra.tables.cells import Cells, Texts, matches, to_arrow
 from cogra.tables.header import Header, Kind, classify
 from cogra.tables.notes import Notes
+from cogra.tables.numbers import parse_numbers
 from cogra.tables.options import MAX_COLUMNS, Options, TableError, listing, quote
 from cogra.tables.rows import Rows
 from cogra.tables.stamps import find_time
 from cogra.tables.values import Values
 
 _DISTINCT_VALUES = 100
+_IDENTIFIER = re.compile(r"(?i:#|record|row|idx|unnamed: 0|(?:.*[ _])?id)|.*[a-z]I[Dd]")
+_PERHAPS_ROW_NUMBER = re.compile(r"index|n[or]\.?", re.I)  # or a price index, or nitric oxide
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,12 +60,14 @@ class Layout:
         self.time = None
         if timed != []:
             self.time = find_time(head, names if timed else candidates, timed, options)
+        if timed is None and self.time is None:
+            _refuse_time_across(header, head)
         taken = [*exog, *(self.time.columns if self.time else ())]
         self.left_out: dict[str, list[str]] = {}
         others = [column for column in range(len(names)) if column not in taken]
         targets = [column for column in chosen if column not in taken]
         if not chosen:
-            targets = self._numeric(body, header, others)
+            targets = self._numeric(body, head, header, others)
         if not targets:
             raise TableError(self._no_numbers(others))
         if len(targets + exog) > MAX_COLUMNS:
@@ -117,7 +123,9 @@ class Layout:
             index = pd.DatetimeIndex(times, tz="UTC" if self.zoned else None, name=self.time.name)
         return pd.DataFrame(rows.values, index=index, columns=self.targets + self.exog)
 
-    def _numeric(self, body: Iterable[Cells], header: Header, columns: list[int]) -> list[int]:
+    def _numeric(
+        self, body: Iterable[Cells], head: Cells, header: Header, columns: list[int]
+    ) -> list[int]:
         kinds = _column_kinds(body, columns, self._options.missing)
         known = {name.casefold() for name in self._hints.columns}
         for column, kind in kinds.items():
@@ -127,8 +135,16 @@ class Layout:
         numeric = [column for column in columns if kinds[column] == Kind.NUMBER]
         # Beside named columns, one without a name is a row number or a note in the margin.
         numeric = [column for column in numeric if header.labels[column]] or numeric
+        measured = [
+            column
+            for column in numeric
+            if self._all_names[column].casefold() in known
+            or not _is_identifier(self._all_names[column], head.text[:, column])
+        ]
+        numeric = measured or numeric
         for column in sorted(set(columns) - set(numeric)):
-            reason = {Kind.EMPTY: "empty", Kind.NUMBER: "unnamed"}.get(kinds[column], "text")
+            unused = "ID" if header.labels[column] else "unnamed"
+            reason = {Kind.EMPTY: "empty", Kind.NUMBER: unused}.get(kinds[column], "text")
             self.left_out.setdefault(reason, []).append(self._all_names[column])
         return numeric
 
@@ -156,6 +172,29 @@ def find_columns(option: str, wanted: Sequence[str], names: Sequence[str]) -> li
                 raise TableError(f"{option}: it has no column {quote(name)}, only {listing(names)}")
             found[column] = None
     return list(found)
+
+
+def _counts_by_one(cells: Texts) -> bool:
+    steps = np.diff(parse_numbers(cells, ".", ())[0])
+    return len(steps) > 2 and set(steps) in ({1}, {-1})
+
+
+def _is_identifier(name: str, cells: Texts) -> bool:
+    is_row_number = _PERHAPS_ROW_NUMBER.fullmatch(name) and _counts_by_one(cells)
+    return bool(is_row_number or _IDENTIFIER.fullmatch(name))
+
+
+def _refuse_time_across(header: Header, head: Cells) -> None:
+    """Statistics offices often give a column to each year, and a row to each series."""
+    top = np.array(header.labels, dtype=object) if header.line else head.text[0]
+    years = top[matches(to_arrow(top), r"(?:19|20)\d\d")]
+    dates = np.count_nonzero(classify(top, ()) == Kind.TIME)
+    if dates > max(3, len(top) / 2) or _counts_by_one(years):
+        raise TableError(
+            "its time stamps run across the columns, and must run down the rows; transpose the "
+            "table, or go by row order with --no-time",
+            header.line or int(head.lines[0]),
+        )
 
 
 def _column_kinds(

@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 from cogra.tables.cells import Mask, Texts, matches, to_arrow
 
-_USUAL_MARKERS = r"|n/?a|n\.a\.|#n/a|<na>|[+-]?nan|nat|null|none|\\n|[-–—]{1,3}|\?|\."
-_CURRENCY = "[$€£¥₹]"
+_USUAL_MARKERS = (
+    r"|n/?a|n\.a\.|<na>|[+-]?nan|nat|null|none|\\n|[-–—]{1,3}|\?|\.{1,3}|:"
+    r"|#n/a|#(?:div/0|value|num|ref)!"
+)
+_CURRENCY = r"(?:(?:us|[acr])?\$|\p{Sc}|usd|eur|gbp|chf|zł|kč|kr)"
 _PLAIN = r"[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?"
 
 
@@ -24,7 +27,9 @@ def _spelling(decimal: str, grouping: str) -> str:
     )
     size = rf"(?:(?:\d+|{grouped})(?:{mark}\d*)?|{mark}\d+)(?:e[+-]?\d+)?"
     amount = rf"(?:{_CURRENCY} ?)?{size}(?: ?(?:{_CURRENCY}|%))?"
-    return rf"[+-]? ?{amount}|{_CURRENCY} ?-{size}|{amount}-|\({amount}\)"
+    # A spreadsheet's accounting format writes "$ (12)" for -12, and "$ -" for 0.
+    accounting = rf"{_CURRENCY} *(?:-?{size}|\({size}\)|-)|- *{_CURRENCY}"
+    return rf"[+-]? ?{amount}|{amount}-|\({amount}\)|{accounting}"
 
 
 SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", r"\.")}
@@ -70,7 +75,8 @@ def _values(cells: Any, decimal: str) -> NDArray[np.float64]:
     values[plain] = pc.cast(cells.filter(plain), pa.float64())
     if not plain.all():
         dressed = ~plain & matches(cells, SPELLINGS[decimal])
-        rest = cells.filter(dressed)
+        rest = pc.replace_substring_regex(cells.filter(dressed), f"(?i){_CURRENCY}", "")
+        rest = pc.replace_substring_regex(rest, "^ *- *$", "0")
         negative = matches(rest, r"[^\d]*[-(].*|.*-")
         digits = pc.replace_substring_regex(rest, rf"^[^\d{decimal}]+|[^\d{decimal}eE+-]|-$", "")
         sizes = pc.cast(pc.replace_substring(digits, ",", "."), pa.float64()).to_numpy()

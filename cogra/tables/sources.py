@@ -60,7 +60,9 @@ class Source:
                     io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
                 )
         except Exception as error:  # each engine has exceptions of its own
-            raise TableError(f"it is not an Excel workbook, or is damaged ({error})") from error
+            raise TableError(
+                f"it is not an Excel workbook, or is damaged ({error}); if it is a ZIP, unpack it"
+            ) from error
         fitting = [name for name in sheets if str(name).lower() == (sheet or "").lower()]
         if sheet is not None and not fitting:
             raise TableError(f"it has no sheet {quote(sheet)}, only {listing([*map(str, sheets)])}")

@@ -9,34 +9,22 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from cogra.tables import dates
+from cogra.tables import dates, numeric_time
 from cogra.tables.cells import Cells, Ints, Mask, Texts, matches
-from cogra.tables.dates import DAY, NO_DATE, SECOND
-from cogra.tables.numbers import NUMBER, is_marker, normalized, parse_numbers
+from cogra.tables.dates import NO_DATE
+from cogra.tables.numbers import NUMBER, is_marker, normalized
 from cogra.tables.options import Options, TableError, listing, quote
 
 TIME_NAME = re.compile(
     r"(?i:(?:unix|epoch)?[ _]?(?:date|time|date[ _]?time|time[ _]?stamp|epoch|unix|ts|ds"
     r"|year|month|week|day|period|datum|zeit|jahr|fecha)(?:[ _]?(?:\(.*\)|\[.*\]|utc|m?s))?)|t"
 )
-_DATE_PARTS = ("year|yr", "month|mo|quarter", "day|dy")
-_CLOCK_PARTS = ("hour|hr|time|hh", "minute|min", "second|sec")
+# How a column of this name is joined to the year before it.
+_YEAR_PARTS = {"quarter|qtr|quartal": (r"-(\d)$", r"q\1"), "week|woche": ("-w?", "w")}
+_DATE_PARTS = ("year|yr|jahr", "|".join(["month|mo|monat", *_YEAR_PARTS]), "day|dy|tag")
+_FISCAL_YEAR = r"^(\d{4})[-/](?:\d\d)?(\d\d)$"
+_CLOCK_PARTS = ("hour|hr|time|hh|stunde", "minute|min", "second|sec")
 _HOUR = r"(?:[01]?\d|2[0-4])(?:[.:h]?[0-5]\d.*)?"
-_SERIAL_ORIGIN = -25_569 * DAY
-# Each way to spell time as one number: the range it is recognized by, and its unit.
-_NUMERIC = {
-    "serial": (1e4, 8e4, DAY),
-    "s": (1e8, 5e9, SECOND),
-    "ms": (1e11, 5e12, 1e3),
-    "us": (1e14, 5e15, 1),
-    "ns": (1e17, 5e18, 1e-3),
-    "count": (-1e9, 1e9, SECOND),
-}
-_MONTH = "(?:0[1-9]|1[0-2])"
-_COMPACT = (
-    rf"(?:1[6-9]|2[01])\d\d(?:{_MONTH}(?:[0-3]\d)?)?"
-    rf"|(?:19|20)\d\d{_MONTH}[0-3]\d[0-2]\d(?:[0-5]\d){{0,2}}"
-)
 
 
 @dataclass(frozen=True)
@@ -47,8 +35,9 @@ class TimeColumns:
     date: tuple[int, ...]
     clock: tuple[int, ...] = ()
     spelling: str = "text"
-    """"text", a key of `_NUMERIC`, or a `strptime` format. A "count" is no date, but has order."""
-    quarters: bool = False
+    """"text", one of `numeric_time.SPELLINGS`, or a `strptime` format. A "count" is no date."""
+    rewrite: tuple[str, str] | None = None
+    """A pattern in the joined columns of the date, and what replaces it."""
     order: str | None = None
 
     @property
@@ -67,9 +56,9 @@ class TimeColumns:
     def parse(self, cells: Cells) -> tuple[Ints, Ints, Mask]:
         """Each row's time on the clock, that clock's offset from UTC, and whether it gave one."""
         offset, zoned = np.zeros(len(cells), np.int64), np.zeros(len(cells), bool)
-        if self.spelling in _NUMERIC:
-            wall = _from_numbers(cells.text[:, self.date[0]], self.spelling)
-            zoned[:] = self.spelling != "serial"
+        if self.spelling in numeric_time.SPELLINGS:
+            wall = numeric_time.parse(cells.text[:, self.date[0]], self.spelling)
+            zoned[:] = self.spelling not in ("serial", "year.month")
         elif self.spelling == "text":
             date, clock = self._split(cells.text)
             days = dates.parse_dates(date, self.order or "dmy")
@@ -89,18 +78,22 @@ class TimeColumns:
 
     def _split(self, text: Texts) -> tuple[Any, Any]:
         date = _joined(text, self.date, "-")
-        if self.quarters:
-            date = pc.replace_substring_regex(date, r"-(\d)$", r"q\1")
+        if self.rewrite:
+            date = pc.replace_substring_regex(pc.utf8_lower(date), *self.rewrite)
         date, clock = dates.split_stamps(date)
         if not self.clock:
             return date, clock
         clock = pc.replace_substring_regex(_joined(text, self.clock, ":"), r":(\d)\b", r":0\1")
+        clock = pc.replace_substring_regex(clock, "(?i):([ap])", r" \1")
         return date, pc.replace_substring_regex(clock, r"^(\d\d?)(\d\d)$", r"\1:\2")
 
     def _error(self, cells: Cells, row: int) -> TableError:
         text = " ".join(cells.text[row, list(self.columns)]).strip()
         if not text:
-            message = f"{quote(self.name)} is empty; fill it in, or go by row order with --no-time"
+            message = (
+                f"{quote(self.name)} is empty; fill it in, delete the row if it is a total, "
+                "or go by row order with --no-time"
+            )
         else:
             order = f" in {self.order} order" if self.order else ""
             message = (
@@ -127,9 +120,14 @@ def find_time(
         return [columns[0] for columns in found[: found.index([])]]
 
     def found(date: list[int], clock: list[int], spelling: str = "text") -> TimeColumns:
-        quarters = len(date) == 2 and names[date[1]].lower() == "quarter"
+        rewrites = [rewrite for part, rewrite in _YEAR_PARTS.items() if named([part]) == date[1:2]]
+        rewrite = rewrites[0] if len(date) == 2 and rewrites else None
+        if len(date) == 1 and _are_fiscal_years(samples[date[0]]):
+            rewrite = _FISCAL_YEAR, r"\1"
+        if clock:
+            clock = clock + [c for c in free if c not in clock and mostly(c, r"[ap]\.?m\.?")][:1]
         name = " ".join(names[column] for column in date + clock)
-        return TimeColumns(name, (*date,), (*clock,), options.time_format or spelling, quarters)
+        return TimeColumns(name, (*date,), (*clock,), options.time_format or spelling, rewrite)
 
     def with_clock(date: list[int]) -> TimeColumns:
         others = [column for column in free if column not in date]
@@ -156,21 +154,29 @@ def find_time(
         ):
             return with_clock([column])
     parts = named(_DATE_PARTS)
-    if len(parts) > 1 and mostly(parts[0], r"\d{4}"):
-        return with_clock(parts) if len(parts) == 3 else found(parts, [])
+    if parts and mostly(parts[0], r"\d{4}"):
+        if len(parts) == 1:
+            parts += [column for column in named(["period"]) if mostly(column, r"m\d\d|q[1-4]")]
+        if len(parts) > 1:
+            return with_clock(parts) if len(parts) == 3 else found(parts, [])
     for column in free[:1] if chosen else by_name:
         if not (chosen or TIME_NAME.fullmatch(names[column])) or len(names) == 1:
             continue
         if options.time_format or (not chosen and mostly(column, r"\d\d?\.\d{4}") and column == 0):
             return found([column], [])
         if mostly(column, NUMBER):
-            spelling = _numeric_spelling(samples[column], names[column], bool(chosen), column)
+            spelling = numeric_time.spelling_of(
+                samples[column], names[column], bool(chosen), column
+            )
             if spelling:
                 return with_clock([column]) if spelling == "text" else found([column], [], spelling)
         elif chosen or (mostly(column, r".*\d.*") and not mostly(column, dates.CLOCK)):
             return found([column], [])  # parsing it will say what is wrong
     if chosen:
         raise TableError(f"--time: {listing([names[c] for c in chosen])} holds no time stamps")
+    for column in [c for c in free if len(names) > 1 and mostly(c, r"\d{4}.*")]:
+        if spelling := numeric_time.evident_spelling(samples[column], names[column]):
+            return with_clock([column]) if spelling == "text" else found([column], [], spelling)
     return None
 
 
@@ -195,32 +201,7 @@ def _are_dates(sample: Any) -> bool:
     return any(valid.mean() >= 0.5 for valid in read)
 
 
-def _numeric_spelling(sample: Any, name: str, chosen: bool, column: int) -> str | None:
-    values = _numbers(np.array(sample.to_pylist(), dtype=object))
-    values = values[~np.isnan(values)]
-    counts = bool(re.match("t$|time(?!.?stamp)|zeit|period", name, re.I))
-    years = matches(sample, r"\d{4}").all()
-    if matches(sample, _COMPACT).mean() > 0.9 and not (years and counts):
-        return "text"
-    for spelling, (least, most, _) in _NUMERIC.items():
-        if len(values) and least <= values.min() and values.max() < most:
-            if spelling == "serial" and counts and not chosen:
-                continue
-            # A column of durations may be called "time" too, but does not keep rising.
-            rising = len(set(np.sign(np.diff(values)))) <= 1 and (column == 0 or len(values) > 9)
-            steady = rising and len(set(values)) == len(values)
-            return spelling if spelling != "count" or chosen or steady else None
-    return None
-
-
-def _numbers(text: Texts) -> Any:
-    point, comma = (parse_numbers(text, decimal, ())[0] for decimal in ".,")
-    return np.where(np.isnan(point), comma, point)
-
-
-def _from_numbers(text: Texts, spelling: str) -> Ints:
-    ticks = _numbers(text) * _NUMERIC[spelling][2]
-    if spelling == "serial":  # a fraction of a day rarely has the digits for more than seconds
-        ticks = np.round(ticks / SECOND) * SECOND + _SERIAL_ORIGIN
-    valid = np.abs(ticks) < 9e15
-    return np.where(valid, np.round(np.where(valid, ticks, 0)).astype(np.int64), NO_DATE)
+def _are_fiscal_years(sample: Any) -> bool:
+    """Such as 2010-11 and 2011-12, which are not months."""
+    years = [re.match(_FISCAL_YEAR, cell) for cell in sample.unique().to_pylist()]
+    return len(years) > 1 and all(y and (int(y[1]) + 1) % 100 == int(y[2]) for y in years)

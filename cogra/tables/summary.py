@@ -10,6 +10,7 @@ from cogra.tables.dates import DAY, HOUR, SECOND
 from cogra.tables.layout import Layout
 from cogra.tables.options import count_of, listing, quote
 from cogra.tables.table import Table
+from cogra.tables.text import Text
 from cogra.tables.timeline import Grid
 
 _UNITS = (
@@ -64,10 +65,9 @@ def describe(table: Table) -> str:
         step = describe_step(table.grid, layout) or "nothing"
         first, last = span_of(table)
         parts[0] += f", step {'' if table.grid.regular else 'about '}{step}, {first} to {last}"
-    encoding = source.text.encoding if source.text else None
     read_as = [
         source.sheet and f"sheet {quote(source.sheet)}",
-        encoding not in (None, "utf_8") and str(encoding).replace("_", "-"),
+        source.text and describe_encoding(source.text),
         table.header.line is None and "no header",
         table.newest_first and "newest first",
         layout.time and _ORDERS.get(layout.time.order or ""),
@@ -75,7 +75,7 @@ def describe(table: Table) -> str:
         table.missing_cells and count_of(table.missing_cells, "missing cell"),
         *table.notes.phrases(),
     ]
-    parts.append(", ".join(phrase for phrase in read_as if isinstance(phrase, str)))
+    parts.append(", ".join(phrase for phrase in read_as if phrase and isinstance(phrase, str)))
     parts.append(describe_left_out(layout, table.left_out.phrases()))
     if table.silent:
         names, rows = listing(list(table.silent), most=4), min(table.silent.values())
@@ -86,6 +86,13 @@ def describe(table: Table) -> str:
                 f"{count:,} cells are {value:g} (if that means no value: --missing={value:g})"
             )
     return "; ".join(filter(None, parts))
+
+
+def describe_encoding(text: Text) -> str:
+    """Nothing for UTF-8."""
+    if text.is_code_page_assumed:
+        return f"taken as {text.encoding} (if names look wrong, set --encoding)"
+    return "" if text.encoding == "utf_8" else str(text.encoding).replace("_", "-")
 
 
 def describe_columns(layout: Layout) -> str:

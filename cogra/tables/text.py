@@ -9,9 +9,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 from charset_normalizer import from_bytes
 
-from cogra.tables.cells import Cells
+from cogra.tables.cells import Cells, Ints, Texts, to_arrow
 from cogra.tables.header import HEAD_ROWS, Kind, classify
 from cogra.tables.options import MAX_COLUMNS, Options, TableError
 
@@ -19,10 +20,12 @@ _SAMPLE_BYTES = 2**16
 _LONGEST_ROW = 2**22
 _MOST_FIELDS = 10 * MAX_COLUMNS
 # A header's few letters cannot tell one Windows code page from another, so only one is offered.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_ENCODINGS = ["utf_8", "cp1252"]
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 SPACES = " "
 """The separator that stands for any run of white space."""
 _ONE_COLUMN = "\x1f"
+_OPEN_QUOTE = "a quotation mark opens a field that swallows the next rows; close or remove it"
 _strip = np.frompyfunc(str.strip, 1, 1)
 
 
@@ -41,6 +44,10 @@ class Text:
         self.encoding = options.encoding
         self.separator = _chosen_separator(options.separator)
         self.unfinished: tuple[str, int] | None = None
+
+    @property
+    def is_code_page_assumed(self) -> bool:
+        return self.encoding == "cp1252" and not self._options.encoding
 
     def __iter__(self) -> Iterator[Cells]:
         batches = self._lines()
@@ -63,7 +70,7 @@ class Text:
                 break
         if pending:
             odd = next((i for i, line in enumerate(pending) if line.count('"') % 2), 0)
-            raise TableError("a quotation mark opens a field and is never closed", first + odd)
+            raise TableError(_OPEN_QUOTE, first + odd)
 
     def split(self, lines: list[str], first: int) -> Cells | None:
         """Split lines, which start at line `first`. Return None if they end inside quotes."""
@@ -94,14 +101,16 @@ class Text:
                 if not (wider := re.search(r"saw (\d+)", str(error))):
                     return None
                 width = int(wider[1])
-        cells = _strip(frame.to_numpy()[1:])
+        cells = frame.to_numpy()[1:]
         starts = np.arange(len(cells))
-        if len(cells) < len(lines):
-            breaks = [sum(cell.count("\n") for cell in row) for row in frame.to_numpy()[1:]]
-            ends = starts + np.cumsum(breaks)
-            starts = ends - breaks
-            return Cells(cells, first + starts, np.add.reduceat(fields, starts) - breaks)
-        return Cells(cells, first + starts, fields)
+        if '"' in text:  # separators and line ends in quotes part nothing
+            breaks, quoted = (_count_in_rows(cells, mark) for mark in ("\n", separator))
+            starts += np.cumsum(breaks) - breaks
+            for start in starts[breaks > 0]:
+                if _are_alike(lines[start], lines[start + 1], separator):
+                    raise TableError(_OPEN_QUOTE, first + int(start))
+            fields = np.add.reduceat(fields, starts) - breaks - quoted
+        return Cells(_strip(cells), first + starts, fields)
 
     def _lines(self) -> Iterator[list[str]]:
         start = next(self._blocks, b"")
@@ -133,7 +142,7 @@ class Text:
 
         def ending(line: str) -> tuple[int, str] | None:
             fields = line.split(separator)
-            end = re.search(r'[.,]\d+$|(?<=[^"])"$|^$', fields[-1])
+            end = re.search(r'[.,]\d+$|(?<=[^"])"$', fields[-1])
             return (len(fields), re.sub(r"\d", "0", end[0])) if end else None
 
         endings = {ending(other) for other in [line, *others]}
@@ -149,12 +158,29 @@ class Text:
         return Kind.NUMBER in kinds and (under_header or Kind.TEXT not in kinds)
 
 
+def _count_in_rows(cells: Texts, mark: str) -> Ints:
+    counts = np.array(pc.count_substring(to_arrow(cells), mark), dtype=np.int64)
+    return np.asarray(counts.reshape(cells.shape).sum(axis=1))
+
+
+def _are_alike(line: str, other: str, separator: str) -> bool:
+    """Whether both lines start with a number or stamp of one shape, and have as many fields."""
+    shapes = {
+        (re.sub(r"\d+", "0", text.partition(separator)[0]), text.count(separator))
+        for text in (line, other)
+    }
+    return len(shapes) == 1 and "0" in shapes.pop()[0]
+
+
 def _find_encoding(start: bytes) -> str:
     sample = start[:_SAMPLE_BYTES]
-    while len(start) > _SAMPLE_BYTES and sample[-1:] >= b"\x80":
-        sample = sample[:-4]  # not in the middle of a character
+    wide = _WIDE_ENCODINGS if b"\0" in sample else []  # as each of their digits has
+    # The sample, or a file that is still being written, may end in the middle of a character.
+    sample = sample[: len(sample) // 4 * 4] if wide else sample.rstrip(bytes(range(0x80, 0x100)))
     # Units and currency signs would look like garbled text under the usual threshold.
-    match = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=10).best()
+    fitting = from_bytes(sample, cp_isolation=_ENCODINGS + wide, threshold=10)
+    # Valid UTF-8 is no accident, however odd its symbols look.
+    match = min(fitting, key=lambda m: m.encoding == "cp1252", default=None)
     if match is None:
         raise TableError(
             "it is not CSV, Excel or Parquet, or is text in an encoding that --encoding must name"

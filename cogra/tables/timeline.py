@@ -123,7 +123,9 @@ class Timeline:
         else:
             message = (
                 "its time stamp repeats that of another row; say which counts with --repeated "
-                "first, last or mean, or learn them all with --repeated keep"
+                "first, last or mean, or learn them all with --repeated keep; if another column "
+                "holds the rest of the time, name both with --time; if the rows are of several "
+                "series, give each its own column"
             )
         raise TableError(message, int(rows.lines[row]))
 

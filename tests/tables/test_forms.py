@@ -49,6 +49,7 @@ def german(value):
 
 
 at = CLEAN.index
+SERIAL = (at - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)
 FORMS = {
     "clean": TEXT,
     "semicolons": CLEAN.to_csv(sep=";"),
@@ -65,6 +66,11 @@ FORMS = {
     "currency": spelled(lambda v: f"-${-v:,.2f}" if v < 0 else f"${v:,.2f}"),
     "currency after": spelled(lambda v: german(v) + " €", sep=";"),
     "accounting": spelled(lambda v: f"({-v})" if v < 0 else v),
+    "accounting with a sign": spelled(lambda v: f" $ ({-v})" if v < 0 else f" $ {v:,}"),
+    **{
+        f"currency {form}": spelled(lambda v, form=form: form.format(german(v)), sep=";")
+        for form in ("{} EUR", "CHF {}", "R$ {}", "{} zł", "{} ₽")
+    },
     "minus after": spelled(lambda v: f"{-v}-" if v < 0 else v),
     "true minus": spelled(lambda v: f"{v:+}".replace("-", "−")),
     "percent": spelled("{}%".format),
@@ -90,6 +96,8 @@ FORMS = {
     "spreadsheet's full width": TEXT.replace("\n", "," * 16_381 + "\n", 3),
     "header again": HEADER + "".join(LINES[:20]) + HEADER + "".join(LINES[20:]),
     "totals": TEXT + "Total,100000.5,3.5\n\nSource: the till\n",
+    "statistics": TEXT + "Std dev,900,4\nИтого,100000.5,3.5\nExported,2024-03-01\n",
+    "IDs": split(id=7, StoreID=at.hour, RECORD=range(9, 49), No=range(40, 0, -1)).to_csv(),
     "dates filled in ahead": TEXT + "2024-02-13 21:00:00,,\n2024-02-13 22:00:00,,\n",
     "text column": CLEAN.assign(note='two\nlines, "quoted"').to_csv(),
     "row numbers": CLEAN.reset_index().to_csv(),
@@ -107,8 +115,12 @@ FORMS = {
         )
     },
     "capitals": HEADER + dated("%d %b %Y %I:%M %p").partition("\n")[2].upper(),
-    "serial days": stamped(((at - pd.Timestamp("1899-12-30")) / pd.Timedelta(days=1)).round(6)),
+    "serial days": stamped(SERIAL.round(6)),
     "date and time": split(Date=at.strftime("%d/%m/%Y"), Time=at.strftime("%H.%M.%S")),
+    "AM and PM apart": split(date=at.date, time=at.strftime("%I:%M"), half=at.strftime("%p")),
+    "from and to": stamped(f"{t:%d.%m.%Y %H:%M} - {t + at.freq:%d.%m.%Y %H:%M}" for t in at),
+    "digits under another name": stamped(at.strftime("%Y%m%d%H"), "MESS_DATUM"),
+    "serial days under another name": stamped(SERIAL, "Reading date"),
     "time and date": split(when=at.strftime("%I:%M %p"), day=at.strftime("%m/%d/%Y")),
     "date and hour": split(date=at.date, hour=at.hour),
     "date and military time": split(date=at.strftime("%Y%m%d"), time=at.strftime("%H%M")),
@@ -144,8 +156,9 @@ def test_every_form_reads_as_the_clean_table(read, form):
         stamped(at.as_unit("s").astype("int64"), "timestamp"),
         stamped(at.as_unit("ms").astype("int64"), "time"),
         stamped(at.as_unit("ns").astype("int64"), "epoch"),
+        stamped(at.as_unit("s").astype("int64"), "when"),
     ],
-    ids=["Z", "offset", "Parquet", "seconds", "milliseconds", "nanoseconds"],
+    ids=["Z", "offset", "Parquet", "seconds", "milliseconds", "nanoseconds", "any name"],
 )
 def test_stamps_that_fix_an_instant_are_read_in_utc(read, content):
     expected = CLEAN.tz_localize("UTC")
@@ -187,6 +200,34 @@ def test_missing_cells(read):
         [4, np.nan],
     ]
     np.testing.assert_array_equal(read(text, missing=[-200, "off"]), expected)
+
+
+def test_what_offices_and_spreadsheets_write_for_nothing(read):
+    frame = read("a,b\n1,..\n2,:\n3,#DIV/0!\n4, $ -  \n5,$2\n")
+    np.testing.assert_array_equal(frame["b"], [np.nan, np.nan, np.nan, 0, 2])
+
+
+@pytest.mark.parametrize("name", ["a", "Δp ‰", "€", "Дата", "µg/m³ ± σ"])
+def test_utf8_is_never_taken_for_a_code_page(read, name):
+    values = [day % 7 - 3.5 for day in range(28)]
+    body = "".join(f"2023-01-{day + 1:02},North,{value}\n" for day, value in enumerate(values))
+    assert read(f"date,Meter,{name}\n" + body.replace(",-", ",−"))[name].tolist() == values
+
+
+def test_a_category_called_total_is_data(read):
+    text = "sex,year,n\n" + "".join(f"Total,{1990 + n},{n}\n" for n in range(30))
+    assert read(text)["n"].tolist() == list(range(30))
+
+
+def test_statistics_under_a_table_without_time_are_left_out(read):
+    text = "item,n\na,1\nb,2\nc,4\nTotal,7\nMin,1\nMaximum,4\n"
+    assert read(text)["n"].tolist() == [1, 2, 4]
+
+
+def test_columns_that_only_sound_like_ids_are_data(read):
+    text = "id,index,NO,paid\n1,99,1,5\n2,101,2,6\n3,98,3,7\n4,97,5,8\n"
+    assert list(read(text)) == ["index", "NO", "paid"]
+    assert read(text, columns="id")["id"].tolist() == [1, 2, 3, 4]
 
 
 def test_columns_are_chosen_by_name_in_any_case_or_by_position(read):

@@ -14,6 +14,7 @@ def counting(stamps, name="date"):
     ("frequency", "form"),
     [
         *(("MS", form) for form in ("%Y-%m", "%b %Y", "%b-%y", "%B %Y", "%m/%Y", "%Y%m", "%YM%m")),
+        *(("MS", form) for form in ("%Y.%m", "%Y-M%m")),
         *(("MS", form) for form in ("%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d/%m/%y", "%Y %b")),
         *(("B", form) for form in ("%Y%m%d", "%a %d.%m.%y", "%y-%m-%d", "%m/%d/%y")),
         ("ME", "%d/%m/%Y"),
@@ -30,16 +31,51 @@ def test_gaps_become_missing_rows_at_every_step(read, frequency, form):
     assert np.flatnonzero(frame["n"].isna()).tolist() == [5, 20, 21]
 
 
-@pytest.mark.parametrize("form", ["{0}Q{1}", "{0}-q{1}", "Q{1} {0}", "{0} Q{1}"])
+@pytest.mark.parametrize("form", ["{0}Q{1}", "{0}-q{1}", "Q{1} {0}", "{0} Q{1}", "{1}Q{0}"])
 def test_quarters(read, form):
     stamps = pd.date_range("2020-01-01", periods=9, freq="QS")
     frame = read(counting(form.format(stamp.year, stamp.quarter) for stamp in stamps))
     assert list(frame.index) == list(stamps)
 
 
-def test_year_and_quarter_columns(read):
-    frame = read("year,quarter,n\n2020,3,1\n2020,4,2\n2021,1,3\n")
-    assert list(frame.index.strftime("%Y-%m")) == ["2020-07", "2020-10", "2021-01"]
+@pytest.mark.parametrize(
+    ("name", "parts", "expected"),
+    [
+        ("quarter", ("3", "4", "1"), ["2020-07-01", "2020-10-01", "2021-01-01"]),
+        ("Qtr", ("Q3", "Q4", "Q1"), ["2020-07-01", "2020-10-01", "2021-01-01"]),
+        ("Period", ("M11", "M12", "M01"), ["2020-11-01", "2020-12-01", "2021-01-01"]),
+        ("week", ("52", "53", "1"), ["2020-12-21", "2020-12-28", "2021-01-04"]),
+    ],
+)
+def test_a_year_and_a_part_of_it(read, name, parts, expected):
+    frame = read("year,{},n\n2020,{},1\n2020,{},2\n2021,{},3\n".format(name, *parts))
+    assert list(frame.index.strftime("%Y-%m-%d")) == expected
+
+
+@pytest.mark.parametrize("name", ["Year", "Année", ""])
+def test_years_under_any_name(read, name):
+    frame = read(counting(range(2020, 2000, -1), name))
+    assert list(frame.index) == list(pd.date_range("2001", "2020", freq="YS"))
+    assert frame.to_dict("list") == {"n": list(range(19, -1, -1))}
+
+
+@pytest.mark.parametrize("years", [["2009-10", "2010-11", "2011-12"], ["2009/2010", "2010/2011"]])
+def test_a_fiscal_year_is_the_year_of_its_start(read, years):
+    stamps = pd.date_range("2009", periods=len(years), freq="YS")
+    assert list(read(counting(years, "Year")).index) == list(stamps)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("population", [1_300_000_000 + 7_000_000 * n + n * n for n in range(20)]),
+        ("meter", range(1900, 2100, 10)),
+        ("response_time", [2001, 2002]),
+        ("uptime", range(20_000, 21_200, 60)),
+    ],
+)
+def test_numbers_that_only_look_like_stamps_are_data(read, name, values):
+    assert read(counting(values, name))[name].tolist() == list(values)
 
 
 @pytest.mark.parametrize("newest_first", [False, True])
