@@ -5,16 +5,17 @@ import io
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TypeAlias
 
 import cogra
 from cogra.cli.arguments import Modelling, Reading
 from cogra.cli.console import progress
 from cogra.cli.example import example_csv
-from cogra.forecaster import Forecaster
 from cogra.tables.layout import Hints
 from cogra.tables.options import Options, listing
 from cogra.tables.table import Table
+
+Model: TypeAlias = "cogra.VAR | cogra.AutoForecaster"
 
 
 def table_options(
@@ -62,7 +63,7 @@ def wants_var(modelling: Modelling) -> bool:
     return implied or modelling.model == "var"
 
 
-def new_model(modelling: Modelling, intervals: bool) -> Forecaster:
+def new_model(modelling: Modelling, intervals: bool) -> Model:
     horizon = modelling.horizon or 1
     if not wants_var(modelling):
         return cogra.AutoForecaster(horizon, period=modelling.period)

@@ -13,7 +13,7 @@ import cogra
 from cogra.atomic import remove_leftovers
 from cogra.cli.arguments import Modelling
 from cogra.cli.console import BusyError, say
-from cogra.cli.inputs import check_folder, new_model, parse_optimizer, wants_var
+from cogra.cli.inputs import Model, check_folder, new_model, parse_optimizer, wants_var
 from cogra.errors import CheckpointError
 from cogra.forecaster import Forecaster
 from cogra.tables.layout import Hints, Layout
@@ -161,9 +161,9 @@ class Memory:
         return None
 
 
-def _load(path: Path, modelling: Modelling) -> Forecaster:
+def _load(path: Path, modelling: Modelling) -> Model:
     model = cogra.load(path)
-    if not isinstance(model, Forecaster):
+    if not isinstance(model, cogra.VAR | cogra.AutoForecaster):
         raise CheckpointError(f"{path} holds a {type(model).__name__}, and not a forecaster")
     if (modelling.horizon or 0) > model.horizon:
         raise CheckpointError(
@@ -175,10 +175,7 @@ def _load(path: Path, modelling: Modelling) -> Forecaster:
         agrees = modelling.model != "auto" and modelling.lags in (None, model.lags)
         agrees &= not modelling.optimizer or parse_optimizer(modelling.optimizer) == model.optimizer
     else:
-        agrees = not wants_var(modelling) and modelling.period in (
-            None,
-            getattr(model, "period", 0),
-        )
+        agrees = not wants_var(modelling) and modelling.period in (None, model.period)
     if not agrees:
         raise CheckpointError(
             f"{path} holds {model!r}, and the options ask for another model; "
@@ -205,8 +202,12 @@ def _record_of(model: Forecaster, path: Path) -> dict[str, Any]:
     return {"position": dataclasses.asdict(position), "time_kind": kind, "options": options}
 
 
-def _unlearned(model: Forecaster) -> Forecaster:
-    fresh = type(model)(**model._config())
+def _unlearned(model: Model) -> Model:
+    fresh: Model
+    if isinstance(model, cogra.VAR):
+        fresh = cogra.VAR(model.lags, model.optimizer, model.horizon, intervals=True)
+    else:
+        fresh = cogra.AutoForecaster(model.horizon, period=model.period)
     fresh.metadata = model.metadata
     return fresh
 

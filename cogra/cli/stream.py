@@ -14,7 +14,12 @@ from cogra.cli.memory import Memory, remembering
 from cogra.cli.output import header_csv, next_stamps, rows_csv
 from cogra.tables.live import LiveTable
 from cogra.tables.options import Options, TableError, count_of
-from cogra.tables.summary import describe_columns, describe_left_out, describe_waiting
+from cogra.tables.summary import (
+    describe_columns,
+    describe_encoding,
+    describe_left_out,
+    describe_waiting,
+)
 
 _IDLE_SECONDS = 0.2
 
@@ -59,7 +64,11 @@ def run(
         growing = bool(state) and not complete
         table = LiveTable(blocks, memory.options, memory.hints, memory.position, growing)
         memory.adopt(table.layout)
-        understood = describe_columns(table.layout), describe_left_out(table.layout, [])
+        understood = (
+            describe_columns(table.layout),
+            describe_encoding(table.text),
+            describe_left_out(table.layout, []),
+        )
         say("standard input: " + "; ".join(filter(None, understood)))
         try:
             count = _forecast_each(table, memory, level, saver)

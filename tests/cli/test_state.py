@@ -60,12 +60,13 @@ def test_a_stamp_that_repeats_in_the_next_run(command, series, rule):
     assert command(RESUME, rows.to_csv()).out == command(f"{ONCE} --repeated {rule}").out != ""
 
 
-def test_a_late_row_is_not_lost(command, series):
+@pytest.mark.parametrize("model", ["", " --period 12", " --lags 2 --optimizer adam:lr=0.01"])
+def test_a_late_row_is_not_lost(command, series, model):
     rows = series()
-    command(RESUME, rows.drop(rows.index[100]).to_csv())
+    command(RESUME + model, rows.drop(rows.index[100]).to_csv())
     resumed = command(RESUME, rows.to_csv())
     assert "learning the whole file again" in resumed.err
-    assert resumed.out == command(ONCE).out
+    assert resumed.out == command(ONCE + model).out
 
 
 def test_learned_rows_are_skipped_whatever_their_values_and_names_case(command, series):
@@ -93,6 +94,23 @@ def test_a_half_written_line_waits_wherever_it_is_cut(command, series):
         run = command(RESUME, text[:cut])
         assert (run.out, "line 13 has no line end" in run.err) == (before, True)
     assert command(RESUME, text).out == command(ONCE).out != before
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_cut_within_a_character_does_not_change_the_encoding(command, series, encoding):
+    content = series(hours(12)).add_suffix(" °C").map("{} €".format).to_csv().encode(encoding)
+    for cut in range(-6, 0):
+        Path("s").unlink(missing_ok=True)
+        Path("in.csv").write_bytes(content[:cut])
+        assert list(command("forecast in.csv --state s").frame) == ["time", "a °C", "b °C"]
+
+
+def test_a_line_cut_before_a_column_that_is_mostly_empty_waits(command, series):
+    rows = series(hours(40))
+    rows.iloc[5:-1, 1] = None
+    text = rows.to_csv()
+    assert "line 41 has no line end" in command(RESUME, text[: text.rindex(",") + 1]).err
+    assert command(RESUME, text).out == command(ONCE).out
 
 
 @pytest.mark.parametrize("case", ["fixed decimals", "newest first", "--complete"])
