@@ -38,15 +38,19 @@ def internal(function: Function) -> Function:
     """Compile a kernel that only other kernels may call.
 
     It gets no entry point for Python, which for large tuples of arrays is most of the compile time.
+    Its arithmetic is left as written: a loop that both stores and sums would otherwise round by
+    where its arrays happen to lie in memory.
     """
-    return _compile(function, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+    return _compile(
+        function, fastmath=False, _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True
+    )
 
 
 def _compile(function: Function, **options: bool) -> Function:
     with suppress(OSError, KeyError):  # code typed at a prompt has no file
         # Numba names cache files after the function, and does not notice a changed callee.
         function.__qualname__ += "_" + _source_digest(function.__module__)
-    dispatcher = numba.njit(fastmath=_FASTMATH, error_model="numpy", **options)(function)
+    dispatcher = numba.njit(**{"fastmath": _FASTMATH, "error_model": "numpy"} | options)(function)
     with suppress(RuntimeError):  # nowhere to write: compile in each process instead
         dispatcher.enable_caching()
     return cast(Function, dispatcher)

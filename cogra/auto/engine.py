@@ -9,9 +9,8 @@ import math
 from cogra.auto.basics import Records, clear, slot_before
 from cogra.auto.direct import forecast_direct, learn_direct
 from cogra.auto.exogenous import AHEAD, LEARNED, Exogenous, rewind, take_exog
-from cogra.auto.forecasts import Forecasts
+from cogra.auto.forecasts import Forecasts, as_value
 from cogra.auto.history import ADJUSTED, History, forecast_from_history, remember
-from cogra.auto.least_squares import symmetrize
 from cogra.auto.mixing import Mixer, expected_noise, learn_mix, write_weights
 from cogra.auto.readings import admit
 from cogra.auto.recursive import (
@@ -27,8 +26,6 @@ from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
 from cogra.jit import Floats, internal, kernel
 from cogra.vectors import add_scaled, copy
-
-_SYMMETRIZE_EVERY = 64
 
 
 @kernel
@@ -62,10 +59,6 @@ def learn_rows(
             remember(history, column, work)
         for member in direct:
             learn_direct(member, forecasts, slot)
-        if row_number % _SYMMETRIZE_EVERY == 0:
-            symmetrize(recursive.covariance)
-            for member in direct:
-                symmetrize(member.covariance)
 
         _forecast_columns(history, recursive, mixer, forecasts, next_slot, work)
         for i, member in enumerate(direct):
@@ -96,7 +89,7 @@ def predict(
     for column in range(len(paths)):
         origin = forecasts.origins[column, slot]
         for h in range(len(out)):
-            out[h, column] = origin["level"] + origin["scale"] * paths[column, h]
+            out[h, column] = as_value(origin, paths[column, h])
 
 
 @internal
@@ -123,8 +116,7 @@ def _observe(
 ) -> None:
     """Compare each cell with every forecast of it: errors for intervals, outcomes for learning."""
     for column, value in enumerate(row):
-        latest = forecasts.origins[column, slot]
-        expected = latest["level"] + latest["scale"] * forecasts.mixed[column, slot, 0]
+        expected = as_value(forecasts.origins[column, slot], forecasts.mixed[column, slot, 0])
         usable = admit(readings[column], value, expected)
         for h in range(len(errors)):
             made = slot_before(slot, h, len(errors))

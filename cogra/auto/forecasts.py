@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogra.auto.basics import Allocate, Records
-from cogra.jit import Floats
+from cogra.auto.basics import Allocate, Record, Records
+from cogra.jit import Floats, internal
 
 ORIGIN = np.dtype(
     [
@@ -35,3 +35,8 @@ def new_forecasts(allocate: Allocate, columns: int, horizon: int, members: int) 
         mixed=allocate((columns, horizon, horizon)),
         outcomes=allocate((columns, horizon)),
     )
+
+
+@internal
+def as_value(origin: Record, change: float) -> float:
+    return float(origin.level + origin.scale * change)

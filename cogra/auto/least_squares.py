@@ -37,14 +37,6 @@ def absorb(
         shrink[i] = gain[i] * deviation
     for i in range(size):
         row, row_growth, row_shrink = covariance[i], growth[i], shrink[i]
+        # Grouped so that both triangles round alike: forgetting would amplify any asymmetry.
         for k in range(size):
             row[k] = (row[k] - row_shrink * shrink[k]) * (row_growth * growth[k])
-
-
-@internal
-def symmetrize(covariances: Floats) -> None:
-    """Forgetting amplifies any asymmetry that rounding leaves, and nothing else would remove it."""
-    for group in range(len(covariances)):
-        for i in range(covariances.shape[1]):
-            for k in range(i):
-                covariances[group, i, k] = covariances[group, k, i]

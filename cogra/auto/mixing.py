@@ -96,6 +96,12 @@ def expected_noise(mixer: Mixer, column: int) -> float:
 
 
 @kernel
+def read_weights(mixer: Mixer, out: Floats) -> None:
+    for column in range(len(out)):
+        write_weights(mixer, column, out[column])
+
+
+@internal
 def write_weights(mixer: Mixer, column: int, weights: Floats) -> None:
     total = 0.0
     for k in range(len(weights)):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cogra.auto import engine
 from cogra.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
-from cogra.auto.mixing import write_weights
+from cogra.auto.mixing import read_weights
 from cogra.auto.seasons import latest_changes
 from cogra.auto.state import MEMBERS, learned_arrays, new_state
 from cogra.checks import check_count
@@ -56,8 +56,7 @@ class AutoForecaster(Forecaster):
     def weights(self) -> pd.DataFrame:
         """The members' weights, with a row for each column of the data. Each row sums to 1."""
         weights = np.empty((self._require_rows("weight").width, len(MEMBERS)))
-        for column, row in enumerate(weights):
-            write_weights(self._parts.mixer, column, row)
+        read_weights(self._parts.mixer, weights)
         return pd.DataFrame(weights, index=self.columns and list(self.columns), columns=MEMBERS)
 
     def _start(self, width: int, exog_width: int) -> None:

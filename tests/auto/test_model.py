@@ -119,11 +119,11 @@ def test_transformer_loads(data_file, name, limits):
         assert 0.88 <= result.coverage <= 0.92
 
 
-def test_rounding_that_makes_a_covariance_asymmetric_does_not_grow():
-    rows = autoregression(8000, 2)
-    model, twin = trained(rows[:100]), trained(rows[:100])
-    for name, array in model._arrays().items():
-        if name.endswith("covariance"):
-            array[:, 0, 1] += 1e-13
-    forecasts = [backtest(each, rows[100:]).forecasts for each in (model, twin)]
-    np.testing.assert_allclose(*forecasts, atol=1e-8)
+def test_covariances_stay_exactly_symmetric_and_positive():
+    rows = autoregression(20_000, 2)
+    arrays = trained(np.c_[rows, rows[:, 0], np.ones(20_000)])._arrays()
+    covariances = [array for name, array in arrays.items() if name.endswith("covariance")]
+    assert len(covariances) == 5
+    for covariance in covariances:
+        np.testing.assert_array_equal(covariance, covariance.swapaxes(1, 2))
+        assert np.linalg.eigvalsh(covariance).min() > 0
