@@ -10,12 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogra.auto import lags
 from cogra.auto.basics import Allocate, Records, clip, slot_before
 from cogra.auto.forecasts import Forecasts
 from cogra.auto.grouping import group_shape
 from cogra.auto.history import ADJUSTED, RAW
-from cogra.auto.lags import SUMS, standardize
+from cogra.auto.lags import CONSTANT_PRIOR, PRIOR, SUMS, memory_prior, standardize
 from cogra.auto.least_squares import ERROR_LIMIT, absorb, find_gain
 from cogra.jit import Floats, Ints, internal
 from cogra.vectors import add_scaled, dot
@@ -40,7 +39,7 @@ class Direct(NamedTuple):
 
 def new_direct(allocate: Allocate, design: Design, columns: int, horizon: int) -> Direct:
     groups, size = group_shape(columns) if design.across else (columns, 1)
-    prior = lags.PRIOR * np.append(np.tile(lags.prior(design.lags), size), lags.CONSTANT_PRIOR)
+    prior = PRIOR * np.append(np.tile(memory_prior(design.lags), size), CONSTANT_PRIOR)
     return Direct(
         groups=allocate((groups, size), np.int64),
         covariance=allocate((groups, len(prior), len(prior))),

@@ -40,6 +40,6 @@ def standardize(features: Floats, memory: Floats, scale: float, room: float) -> 
         features[i] = clip(memory[i] * unit, room * _SUM_LIMIT)
 
 
-def prior(lags: int) -> Floats:
+def memory_prior(lags: int) -> Floats:
     """Relative prior variances of a memory's coefficients: older changes should matter less."""
     return np.concatenate([np.full(SUMS, _SUM_PRIOR), 1 / np.arange(1, lags + 1)])

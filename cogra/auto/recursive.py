@@ -11,10 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cogra.auto import lags
 from cogra.auto.basics import Allocate, clear, clip
 from cogra.auto.forecasts import Forecasts
-from cogra.auto.lags import SUMS, push, standardize
+from cogra.auto.lags import CONSTANT_PRIOR, PRIOR, SUMS, memory_prior, push, standardize
 from cogra.auto.least_squares import ERROR_LIMIT, absorb, find_gain
 from cogra.auto.readings import JUMP
 from cogra.auto.seasons import Seasons, expect
@@ -46,9 +45,9 @@ class Recursive(NamedTuple):
 
 
 def new_recursive(allocate: Allocate, columns: int, horizon: int, exog_columns: int) -> Recursive:
-    inputs = lags.prior(_INPUT_LAGS)
-    own = np.hstack([lags.prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), lags.CONSTANT_PRIOR])
-    prior = np.append(lags.PRIOR * own, _EXOG_PRIOR * np.tile(inputs, exog_columns))
+    inputs = memory_prior(_INPUT_LAGS)
+    own = np.hstack([memory_prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), CONSTANT_PRIOR])
+    prior = np.append(PRIOR * own, _EXOG_PRIOR * np.tile(inputs, exog_columns))
     return Recursive(
         covariance=allocate((columns, len(prior), len(prior))),
         coefficients=allocate((columns, len(prior))),

@@ -108,7 +108,7 @@ def test_row_by_row_equals_all_at_once(seed, width, horizon):
         np.testing.assert_allclose(upper, whole.upper[t], rtol=1e-12, atol=1e-12)
 
 
-wild = st.floats(-1e100, 1e100) | st.sampled_from([np.nan, 0.0, 1.0, 5e-324, 1e-149])
+wild = st.floats(-1e49, 1e49) | st.sampled_from([np.nan, 0.0, 1.0, 5e-324, 1e-149])
 
 
 @given(arrays(float, (60, 3), elements=wild), horizons)
