@@ -8,6 +8,7 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -75,21 +76,22 @@ def whole_streams() -> str:
 
 def row_by_row() -> str:
     rows = stream(3, 10_000)
-    singles = list(rows)
+    arrays, dicts = list(rows), [dict(zip("abc", row, strict=True)) for row in rows.tolist()]
 
-    def ours() -> None:
+    def follow(singles: list[Any]) -> None:
         model = cogra.VAR(3)
         for row in singles:
             model.learn_one(row)
             model.forecast(1)
 
-    times = microseconds(
-        {"cogra": (ours, len(rows)), "river": (speed_peers.river(rows, 3), len(rows))}
-    )
-    return (
-        f"`learn_one` and `forecast(1)` on arrays of 3 columns, with 3 lags, take "
-        f"{times['cogra']:.2f} µs. river takes {times['river'] / times['cogra']:.1f} times as long."
-    )
+    contenders: dict[str, Timed] = {
+        "cogra, arrays": partial(follow, arrays),
+        "cogra, dicts in and DataFrames out": partial(follow, dicts),
+        "river, dicts": speed_peers.river(rows, 3),
+    }
+    times = microseconds({name: (run, len(rows)) for name, run in contenders.items()})
+    table = [[name, time, f"{times['river, dicts'] / time:.2f}"] for name, time in times.items()]
+    return markdown_table(["", "µs a row", "river's time over this"], table)
 
 
 def quiet_stretches() -> str:
@@ -137,6 +139,8 @@ The NumPy loop is Cogra-block itself.
 {whole_streams()}
 
 ## Row by row
+
+`learn_one` and then `forecast(1)` from Python, with 3 columns and 3 lags.
 
 {row_by_row()}
 

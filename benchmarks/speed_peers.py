@@ -45,16 +45,18 @@ def vowpal_wabbit(rows: Floats, lags: int, folder: Path) -> Timed:
 
 
 def river(rows: Floats, lags: int) -> Timed:
-    """One `LinearRegression` for each column."""
-    inputs = [dict(enumerate(z)) for z in lagged(rows, lags).tolist()]
+    """One `LinearRegression` for each column. Like a `VAR`, the loop keeps its own lags."""
     targets = rows.tolist()
 
     def run() -> None:
         models = [linear_model.LinearRegression(optim.SGD(_SMALL_RATE)) for _ in targets[0]]
-        for x, row in zip(inputs, targets, strict=True):
+        recent = [0.0] * (lags * len(models))
+        for row in targets:
+            x = dict(enumerate(recent))
             for model, y in zip(models, row, strict=True):
                 model.predict_one(x)
                 model.learn_one(x, y)
+            recent = row + recent[: -len(row)]
 
     return run
 

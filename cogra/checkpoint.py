@@ -3,9 +3,10 @@
 import json
 import os
 import zipfile
+import zlib
 from abc import ABC, abstractmethod
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -63,6 +64,9 @@ def load(path: str | os.PathLike[str]) -> Any:
     with Path(path).open("rb") as file:
         try:
             with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                # NumPy would trust an array's header before the checksum at its end is reached.
+                if damaged := cast(zipfile.ZipFile, archive.zip).testzip():
+                    raise ValueError(f"the checksum of {damaged} is wrong")
                 arrays = dict(archive)
             header = json.loads(arrays.pop(_HEADER).item())
             if header["version"] > FORMAT_VERSION:
@@ -74,7 +78,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             restored._restore(header["state"] | arrays)
         except CheckpointError:
             raise
-        except (zipfile.BadZipFile, *_MALFORMED) as error:
+        except (zipfile.BadZipFile, zlib.error, *_MALFORMED) as error:
             raise CheckpointError(
                 f"{path} is not a cogra checkpoint, or is cut off or damaged ({error})"
             ) from error

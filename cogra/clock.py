@@ -21,23 +21,25 @@ class Clock:
         self._rows = 0
         self._name: Hashable = None
         self._step: Any = None
+        self._inferred: Any = None
+        self._stale = True
 
     @property
     def last(self) -> Any:
         return self._stamps[-1] if self._stamps else None
 
-    def see(self, stamps: list[Any], rows: int, index: pd.Index | None) -> None:
-        """Take in the stamps that end at row number `rows`, and the index that they came from."""
-        if not (self._stamps and _continues(self._stamps[-1], stamps[0])):
+    def see(self, index: pd.Index, rows: int) -> None:
+        """Take in the stamps of the rows that end at row number `rows`."""
+        stamps = list(index[-_STAMPS_KEPT:])
+        if not (self._stamps and _continues(self.last, stamps[0])):
             self._stamps.clear()
             self._step = None
         elif (zone := getattr(stamps[0], "tz", None)) and zone != self.last.tz:
             self._stamps = deque((s.tz_convert(zone) for s in self._stamps), _STAMPS_KEPT)
         self._stamps.extend(stamps)
-        self._rows = rows
-        if index is not None:
-            self._name = index.name
-            self._step = getattr(index, "freq", None) or self._step
+        self._rows, self._stale = rows, True
+        self._name = self._name if index.name is None else index.name
+        self._step = getattr(index, "freq", None) or self._step
 
     def upcoming(self, rows: int, steps: int) -> pd.Index:
         """The index of the `steps` rows after row number `rows`; row numbers if time is unknown."""
@@ -54,7 +56,9 @@ class Clock:
         stamps = self._stamps
         if self._step and (len(stamps) < 2 or stamps[-2] + self._step == stamps[-1]):
             return self._step
-        return infer_step(pd.DatetimeIndex(list(stamps)))
+        if self._stale:
+            self._inferred, self._stale = infer_step(pd.DatetimeIndex(list(stamps))), False
+        return self._inferred
 
     def to_json(self) -> dict[str, Any]:
         stored: dict[str, Any] = {"rows": self._rows, "name": self._name, "step": None}
@@ -79,21 +83,29 @@ class Clock:
                 self._stamps.append(pd.Timestamp(stamp))
 
 
-def stamps_of(rows: Any, single: bool) -> tuple[list[Any], pd.Index | None]:
-    """The last time stamps of `rows` and their index. A single row's stamp is its Series' name."""
+def time_index(rows: Any, single: bool) -> pd.Index | None:
+    """The time stamps of `rows`, if they have any. A single row's stamp is its Series' name."""
     if single and isinstance(rows, pd.Series):
-        name = rows.name
-        if isinstance(name, datetime) and not pd.isna(name):
-            return [pd.Timestamp(name)], None
-        return ([name] if isinstance(name, pd.Period) else []), None
+        timed = isinstance(rows.name, datetime | pd.Period) and not pd.isna(rows.name)
+        return pd.Index([rows.name]) if timed else None
     index = rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
-    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) or not len(index):
-        return [], None
+    if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+        return None
     if index.hasnans:
         raise ValueError(f"the time index is missing at position {index.isna().argmax()}")
-    if index.is_monotonic_decreasing and index[0] != index[-1]:
-        raise ValueError("the rows are newest first; pass rows.sort_index()")
-    return list(index[-_STAMPS_KEPT:]), index
+    if not index.is_monotonic_increasing and not _clocks_went_back(index):
+        order = "newest first" if index.is_monotonic_decreasing else "not in time order"
+        raise ValueError(f"the rows are {order}; pass rows.sort_index()")
+    return index
+
+
+def _clocks_went_back(index: pd.Index) -> bool:
+    """Whether each step back could be a daylight-saving change: short, and alone in its year."""
+    if not isinstance(index, pd.DatetimeIndex) or index.tz is not None:
+        return False
+    steps = index[1:] - index[:-1]
+    back = index[1:][steps < pd.Timedelta(0)]
+    return bool(steps.min() > -pd.Timedelta(hours=1) and back.year.is_unique)
 
 
 def _continues(last: Any, first: Any) -> bool:

@@ -1,17 +1,20 @@
 """Turn the rows that callers bring into float matrices with a fixed set of columns."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cogra.jit import Floats, kernel
+from cogra.jit import Floats, kernel, without_dispatch
 
-LARGEST_VALUE = 1e150
-"""Models square their inputs."""
+LARGEST_VALUE = 1e50
+"""For the optimizers, whose rates divide by products of up to six inputs."""
+_FLOAT = np.dtype(np.float64)
+_PLAIN_CELLS = {float, np.float64}
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class Columns:
 
     width: int
     names: tuple[Hashable, ...] | None = None
+
+    @cached_property
+    def index(self) -> pd.Index:
+        return pd.Index(self.names or range(self.width))
 
     def to_json(self) -> list[Any]:
         return [self.width, self.names]
@@ -32,22 +39,24 @@ class Columns:
         return cls(width, tuple(tuple(n) if isinstance(n, list) else n for n in names))
 
 
-def read_row(row: Any, columns: Columns | None, what: str, position: int) -> tuple[Floats, Columns]:
+def read_row(
+    row: Any, columns: Columns | None, what: str, position: int, largest: float = LARGEST_VALUE
+) -> tuple[Floats, Columns]:
     """One row as a (1, width) matrix. `columns` is None until a first row has fixed them."""
     if isinstance(row, pd.DataFrame) and len(row) == 1:
-        return read_rows(row, columns, what, position)
+        return read_rows(row, columns, what, position, largest)
     if isinstance(row, Mapping):
         if columns is not None and columns.names is not None:
             row = dict.fromkeys(columns.names) | dict(row)  # an absent key is a missing cell
-        return _read([list(row.values())], tuple(row), columns, what, position)
+        return _read([list(row.values())], tuple(row), columns, what, position, largest)
     if np.ndim(row) > 1:
         raise ValueError(f"{what} {position} must be one row, and has shape {np.shape(row)}")
     names = tuple(row.index.tolist()) if isinstance(row, pd.Series) else None
-    return _read(np.reshape(np.asarray(row), (1, -1)), names, columns, what, position)
+    return _read(np.reshape(_unmasked(row), (1, -1)), names, columns, what, position, largest)
 
 
 def read_rows(
-    rows: Any, columns: Columns | None, what: str, position: int
+    rows: Any, columns: Columns | None, what: str, position: int, largest: float = LARGEST_VALUE
 ) -> tuple[Floats, Columns]:
     """Rows as a matrix. A Series or a flat array is a single column."""
     if isinstance(rows, pd.Series):
@@ -58,15 +67,55 @@ def read_rows(
         if columns is not None and columns.names is not None:
             rows = rows.reindex(columns=list(dict.fromkeys([*columns.names, *rows.columns])))
     if isinstance(rows, pd.DataFrame):
-        return _read(_cells(rows, what), tuple(rows.columns.tolist()), columns, what, position)
+        return _read(
+            _cells(rows, what), tuple(rows.columns.tolist()), columns, what, position, largest
+        )
     if _is_list(rows):
         _check_even(rows, what, position)
-    cells = np.ma.filled(rows.astype(float), np.nan) if np.ma.isMA(rows) else np.asarray(rows)
+    cells = _unmasked(rows)
     if cells.ndim not in (1, 2):
         raise ValueError(f"{what}s must form a table, and have shape {cells.shape}")
     if cells.ndim == 1:
         cells = cells.reshape(len(cells), columns.width if columns and not len(cells) else 1)
-    return _read(cells, None, columns, what, position)
+    return _read(cells, None, columns, what, position, largest)
+
+
+def plain_row_reader(columns: Columns, largest: float) -> Callable[[Any], Floats | None]:
+    """A quick `read_row` for arrays and complete dicts of floats, which gives None for the rest."""
+    values, shape, names = np.empty((1, columns.width)), (columns.width,), columns.names
+    cells, keys = values[0], set(names or ())
+    find_unusable = without_dispatch(first_unusable, values, largest)
+
+    def read(row: Any) -> Floats | None:
+        if type(row) is np.ndarray and row.shape == shape and row.dtype is _FLOAT:
+            cells[...] = row
+        elif type(row) is dict and names and row.keys() == keys:
+            if not _PLAIN_CELLS.issuperset(map(type, row.values())):
+                return None
+            cells[...] = [row[name] for name in names]
+        else:
+            return None
+        return values if find_unusable(values, largest) < 0 else None
+
+    return read
+
+
+def check_aligned(rows: Any, other: Any, what: str) -> None:
+    """Rows are paired by position. Refuse indexes which show that this would pair them wrongly."""
+    if not all(isinstance(table, pd.Series | pd.DataFrame) for table in (rows, other)):
+        return
+    ours, theirs = rows.index, other.index[: len(rows)]
+    if len(ours) != len(theirs) or ours.equals(theirs):
+        return
+    timed = all(isinstance(index, pd.DatetimeIndex | pd.PeriodIndex) for index in (ours, theirs))
+    if (timed or set(ours) == set(theirs)) and list(ours) != list(theirs):
+        raise ValueError(
+            f"the index of {what} differs from that of the rows; reindex it, or pass an array"
+        )
+
+
+def _unmasked(cells: Any) -> Any:
+    return np.ma.filled(cells.astype(float), np.nan) if np.ma.isMA(cells) else np.asarray(cells)
 
 
 def _is_list(rows: object) -> bool:
@@ -89,7 +138,12 @@ def _cells(frame: pd.DataFrame, what: str) -> Any:
 
 
 def _read(
-    cells: Any, names: tuple[Hashable, ...] | None, columns: Columns | None, what: str, start: int
+    cells: Any,
+    names: tuple[Hashable, ...] | None,
+    columns: Columns | None,
+    what: str,
+    start: int,
+    largest: float,
 ) -> tuple[Floats, Columns]:
     if names is not None and len(set(names)) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
@@ -99,11 +153,11 @@ def _read(
     order = _match(names, width, columns, f"{what} {start}")
     labels = names or columns.names or range(width)
     values = _as_floats(cells, labels, what, start)
-    if (flat := first_unusable(values)) >= 0:
+    if (flat := first_unusable(values, largest)) >= 0:
         row, column = divmod(flat, width)
         raise ValueError(
             f"{what} {start + row}, column {labels[column]!r} is {values[row, column]}; "
-            f"values must be below {LARGEST_VALUE:g} in size, or NaN where they are missing"
+            f"values must be below {largest:g} in size, or NaN where they are missing"
         )
     return (values if order is None else np.ascontiguousarray(values[:, order])), columns
 
@@ -145,9 +199,9 @@ def _as_floats(cells: Any, labels: Sequence[Hashable], what: str, start: int) ->
 
 
 @kernel
-def first_unusable(values: Floats) -> int:
+def first_unusable(values: Floats, largest: float) -> int:
     """The flat position of the first infinite or enormous value, or −1."""
     for position, value in enumerate(values.flat):
-        if abs(value) >= LARGEST_VALUE:
+        if abs(value) >= largest:
             return position
     return -1

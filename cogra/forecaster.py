@@ -2,20 +2,27 @@
 
 import copy
 from abc import abstractmethod
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cogra.checkpoint import Checkpointable, State, restore_arrays
 from cogra.checks import check_count
-from cogra.clock import Clock, stamps_of
-from cogra.columns import Columns, first_unusable, read_row, read_rows
+from cogra.clock import Clock, time_index
+from cogra.columns import (
+    LARGEST_VALUE,
+    Columns,
+    check_aligned,
+    plain_row_reader,
+    read_row,
+    read_rows,
+)
 from cogra.errors import DivergenceError
 from cogra.jit import Floats
 
-_FLOAT = np.dtype(np.float64)
+_CELLS_PER_CALL = 2**17  # Ctrl-C is heard only between calls of compiled code
 NO_EXOG = np.zeros((0, 0))
 """What a model's hooks get as `exog` when it has no exogenous columns."""
 
@@ -31,6 +38,9 @@ class Trace(NamedTuple):
     """(rows, columns), after the row is learned."""
     level: float
 
+    def after(self, rows: int) -> "Trace":
+        return Trace(self.forecasts[rows:], self.radii[rows:], self.drift[rows:], self.level)
+
 
 NO_TRACE = Trace(np.zeros((0, 0, 0)), np.zeros((0, 0, 0)), np.zeros((0, 0)), 0.0)
 
@@ -42,13 +52,16 @@ class Forecaster(Checkpointable):
     is forecast. `metadata` is yours, for anything JSON can hold, and is saved with the model.
     """
 
+    _largest_value: ClassVar[float] = LARGEST_VALUE
+
     def __init__(self, horizon: int) -> None:
         self._horizon = check_count("horizon", horizon, 1)
         self.metadata: dict[str, Any] = {}
-        self._rows_seen = 0
+        # Compiled loops count the rows themselves, so that an interrupt cannot lose count.
+        self._counter = np.zeros(1, dtype=np.int64)
         self._columns: Columns | None = None
         self._exog_columns = Columns(0)
-        self._plain_shape: tuple[int] | None = None
+        self._plain: Callable[[Any], Floats | None] | None = None
         self._clock = Clock()
 
     @property
@@ -58,7 +71,7 @@ class Forecaster(Checkpointable):
 
     @property
     def rows_seen(self) -> int:
-        return self._rows_seen
+        return int(self._counter[0])
 
     @property
     def columns(self) -> tuple[Hashable, ...] | None:
@@ -84,11 +97,10 @@ class Forecaster(Checkpointable):
 
     def learn_one(self, row: Any, exog: Any = None) -> None:
         """Learn from one row: an array, a Series or a dict. The first row fixes the columns."""
-        plain = type(row) is np.ndarray and row.shape == self._plain_shape and exog is None
-        if plain and row.dtype is _FLOAT:  # a shortcut: the general path costs more than learning
-            values = row.copy()[None]
-            if first_unusable(values) < 0:
-                self._advance(1, self._learn(values, NO_EXOG, NO_TRACE))
+        # The general path costs more than learning does, so the usual rows take a shortcut.
+        if exog is None and self._plain is not None:
+            values = self._plain(row)
+            if values is not None and self._learn(values, NO_EXOG, NO_TRACE):
                 return
         self._feed(self._prepare(row, exog, single=True), NO_TRACE)
 
@@ -114,10 +126,10 @@ class Forecaster(Checkpointable):
         """Allocate the state, or raise `ValueError` if it would be too large."""
 
     @abstractmethod
-    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
-        """Learn rows, and return how many were learned: all of them, unless the model diverged.
+    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> bool:
+        """Learn rows and count each in `_counter`. False if the model diverged on the way.
 
-        `exog[t]` belongs to `rows[t]`. It is `steps - 1` rows longer if `trace` wants forecasts.
+        `exog[t]` belongs to `rows[t]`, and runs on for as many steps as `trace` forecasts.
         """
 
     @abstractmethod
@@ -169,20 +181,22 @@ class Forecaster(Checkpointable):
     def _label(self, values: Floats) -> Any:
         if self._columns is None or self._columns.names is None:
             return values
-        index = self._clock.upcoming(self._rows_seen, len(values))
-        return pd.DataFrame(values, index=index, columns=pd.Index(self._columns.names))
+        index = self._clock.upcoming(self.rows_seen, len(values))
+        return pd.DataFrame(values, index=index, columns=self._columns.index.view(), copy=False)
 
     def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "_Batch":
         """Check a whole call's input, before anything is learned from it."""
         read = read_row if single else read_rows
-        values, columns = read(rows, self._columns, "row", self._rows_seen)
+        values, columns = read(rows, self._columns, "row", self.rows_seen, self._largest_value)
         if len(values) and not columns.width:
-            raise ValueError(f"row {self._rows_seen} has no columns")
+            raise ValueError(f"row {self.rows_seen} has no columns")
+        if not single:
+            check_aligned(rows, exog, "exog")
         lengths = (len(values), len(values) + ahead)
         exog_values, exog_columns = self._read_exog(exog, lengths, single)
         if exog_columns.width and len(exog_values) < lengths[1]:
             exog_values = np.vstack([exog_values, np.full((ahead, exog_columns.width), np.nan)])
-        return _Batch(values, columns, exog_values, exog_columns, *stamps_of(rows, single))
+        return _Batch(values, columns, exog_values, exog_columns, time_index(rows, single))
 
     def _read_exog(self, exog: Any, lengths: tuple[int, ...], single: bool) -> tuple[Any, Columns]:
         known = self._exog_columns if self._columns else None
@@ -196,7 +210,7 @@ class Forecaster(Checkpointable):
         if known and not known.width:
             raise ValueError("the model's first row came without exog, so it takes none")
         read = read_row if single else read_rows
-        values, columns = read(exog, known, "exog row", self._rows_seen)
+        values, columns = read(exog, known, "exog row", self.rows_seen, self._largest_value)
         if len(values) not in lengths:
             raise ValueError(f"exog has {len(values)} rows, and {lengths[0]} were expected")
         return (values if columns.width else NO_EXOG), columns
@@ -206,29 +220,30 @@ class Forecaster(Checkpointable):
             return
         if self._columns is None:
             self._begin(batch.columns, batch.exog_columns)
-        self._advance(len(batch.rows), self._learn(batch.rows, batch.exog, trace))
-        if batch.stamps:
-            self._clock.see(batch.stamps, self._rows_seen, batch.index)
+        first, size = self.rows_seen, 1 + _CELLS_PER_CALL // batch.columns.width
+        try:
+            for start in range(0, len(batch.rows), size):
+                rows = batch.rows[start : start + size]
+                if not self._learn(rows, batch.exog[start:], trace.after(start)):
+                    raise DivergenceError(f"{self!r} diverged at row {self.rows_seen}")
+        finally:
+            if batch.index is not None and self.rows_seen > first:
+                self._clock.see(batch.index[: self.rows_seen - first], self.rows_seen)
 
     def _begin(self, columns: Columns, exog_columns: Columns) -> None:
         self._start(columns.width, exog_columns.width)
         self._columns, self._exog_columns = columns, exog_columns
-        self._plain_shape = None if exog_columns.width else (columns.width,)
-
-    def _advance(self, offered: int, learned: int) -> None:
-        self._rows_seen += learned
-        if learned < offered:
-            raise DivergenceError(f"{self!r} diverged at row {self._rows_seen}")
+        self._plain = None if exog_columns.width else plain_row_reader(columns, self._largest_value)
 
     def _state(self) -> State:
-        state = {"metadata": self.metadata, "rows_seen": self._rows_seen}
+        state = {"metadata": self.metadata, "rows_seen": self.rows_seen}
         if self._columns is None:
             return state
         columns = [self._columns.to_json(), self._exog_columns.to_json()]
         return state | {"columns": columns, "stamps": self._clock.to_json()} | self._arrays()
 
     def _restore(self, state: State) -> None:
-        self.metadata, self._rows_seen = copy.deepcopy(state["metadata"]), state["rows_seen"]
+        self.metadata, self._counter[0] = copy.deepcopy(state["metadata"]), state["rows_seen"]
         if "columns" in state:
             self._begin(*map(Columns.from_json, state["columns"]))
             self._clock.restore(state["stamps"])
@@ -240,7 +255,6 @@ class _Batch(NamedTuple):
     columns: Columns
     exog: Floats
     exog_columns: Columns
-    stamps: list[Any]
     index: Any
 
 

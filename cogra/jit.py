@@ -2,15 +2,15 @@
 
 import functools
 import hashlib
+import inspect
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
@@ -46,25 +46,39 @@ def internal(function: Function) -> Function:
     )
 
 
+_entries: dict[Any, Any] = {}
+
+
+def without_dispatch(function: Function, *examples: Any) -> Function:
+    """A kernel's machine code for arguments like `examples`, which every later call must match.
+
+    Numba's check of the arguments' types takes longer than a small model's step.
+    """
+    if function not in _entries:
+        _entries[function] = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+    return cast(Function, _entries[function])
+
+
 def _compile(function: Function, **options: bool) -> Function:
-    with suppress(OSError, KeyError):  # code typed at a prompt has no file
+    # A user's function may call code that no hash here would cover, so it is never cached.
+    cacheable = function.__module__.startswith("cogra.")
+    if cacheable:
         # Numba names cache files after the function, and does not notice a changed callee.
         function.__qualname__ += "_" + _source_digest(function.__module__)
     dispatcher = numba.njit(**{"fastmath": _FASTMATH, "error_model": "numpy"} | options)(function)
-    with suppress(RuntimeError):  # nowhere to write: compile in each process instead
-        dispatcher.enable_caching()
+    if cacheable:
+        with suppress(RuntimeError):  # nowhere to write: compile in each process instead
+            dispatcher.enable_caching()
     return cast(Function, dispatcher)
 
 
 @functools.cache
-def _source_digest(module_name: str) -> str:
-    """Hash a module with every module whose compiled functions it imports by name."""
-    namespace = vars(sys.modules[module_name])
-    callees = {value.__module__ for value in namespace.values() if is_jitted(value)}
-    digest = hashlib.sha256(Path(namespace["__file__"]).read_bytes())
-    for callee in sorted((callees | {__name__}) - {module_name}):
-        digest.update(_source_digest(callee).encode())
-    return digest.hexdigest()[:10]
+def _source_digest(module: str) -> str:
+    """Hash a module with all that it imports from this package, for its kernels and constants."""
+    source = inspect.getsource(sys.modules[module])
+    imported = re.findall(r"^from (cogra\.[\w.]+) import", source, re.MULTILINE)
+    parts = [source, *(_source_digest(name) for name in imported if name in sys.modules)]
+    return hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
 
 
 @kernel

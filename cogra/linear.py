@@ -7,7 +7,7 @@ import numpy as np
 
 from cogra.affine import differentiate
 from cogra.checkpoint import Checkpointable, State, restore_arrays
-from cogra.columns import Columns, read_row, read_rows
+from cogra.columns import Columns, check_aligned, read_row, read_rows
 from cogra.errors import DivergenceError
 from cogra.jit import Floats, kernel
 from cogra.losses import ABSOLUTE, HINGE, LOSSES, check_labels, evaluate, loss_code
@@ -21,9 +21,8 @@ from cogra.vectors import dot
 
 @kernel
 def _learn_rows(
-    fields: Any, code: int, features: Floats, labels: Floats, work: Floats, scores: Floats
+    step: Step, code: int, features: Floats, labels: Floats, work: Floats, scores: Floats
 ) -> int:
-    step = Step(*fields)
     for t in range(len(labels)):
         score = scores[t] = dot(step.params, features[t])
         if not math.isfinite(score * score):
@@ -95,6 +94,7 @@ class LinearModel(Checkpointable):
 
     def learn_many(self, X: Any, y: Any) -> Floats:
         """Learn rows in order, and return the prediction made before each label."""
+        check_aligned(X, y, "y")
         return self._learn(*read_rows(X, self._columns, "row", self.rows_seen), y)
 
     def _learn(self, features: Floats, columns: Columns, y: Any) -> Floats:
@@ -103,8 +103,8 @@ class LinearModel(Checkpointable):
         if len(labels):
             if self._columns is None:
                 self._start(columns)
-            fields, work = tuple(self._step), np.empty((3, 1))
-            if _learn_rows(fields, self._code, features, labels, work, scores) < len(labels):
+            work = np.empty((3, 1))
+            if _learn_rows(self._step, self._code, features, labels, work, scores) < len(labels):
                 raise DivergenceError(f"{self!r} diverged at row {self.rows_seen}")
         return scores
 

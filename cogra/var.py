@@ -6,10 +6,10 @@ import numpy as np
 
 from cogra import var_loop
 from cogra.checks import check_choice, check_count, check_memory
-from cogra.drift import new_drift_state, read_drift
-from cogra.forecaster import NO_TRACE, Forecaster, Trace
+from cogra.deferred_drift import ERRORS_KEPT, new_replay, replay_drift
+from cogra.forecaster import NO_EXOG, NO_TRACE, Forecaster, Trace
 from cogra.intervals import level_weights, new_calibration, write_radii
-from cogra.jit import Floats
+from cogra.jit import Floats, without_dispatch
 from cogra.optim.base import Optimizer, check_optimizer
 from cogra.optim.cogra import Cogra
 from cogra.optim.workspace import allocate, learned_arrays
@@ -77,24 +77,32 @@ class VAR(Forecaster):
         )
         self._step = allocate(self._optimizer, [width * inputs, width])
         self._buffers = var_loop.Buffers(
-            np.zeros((2, inputs)), np.zeros((4, width)), new_drift_state(width)
+            np.zeros((2, inputs)),
+            np.zeros((4, width)),
+            np.zeros((ERRORS_KEPT, width)),
+            self._counter,
         )
         self._flight = var_loop.InFlight(*(np.zeros((slots, n)) for n in (size, inputs, width)))
+        self._replay = new_replay(width)
         self._calibration = new_calibration(slots, width)
-        # Numba recognizes plain tuples several times faster than named ones.
-        self._fields = tuple(self._step), tuple(self._buffers)
+        self._learn_rows = without_dispatch(
+            var_loop.learn_rows, self._step, self._buffers, NO_EXOG, NO_EXOG, NO_TRACE.forecasts
+        )
+        self._roll_out = without_dispatch(
+            var_loop.forecast, self._step.params, self._buffers.inputs, NO_EXOG, NO_EXOG
+        )
 
-    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
-        if not self._intervals and (trace is NO_TRACE or not len(trace.drift)):
-            return var_loop.learn_rows(*self._fields, rows, exog, trace.forecasts)
+    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> bool:
+        if not self._intervals and not len(trace.drift):
+            return self._learn_rows(self._step, self._buffers, rows, exog, trace.forecasts)
         weights = level_weights(trace.level) if len(trace.radii) else _NO_WEIGHTS
         return var_loop.learn_rows_in_detail(
-            self._step, self._buffers, self._flight, self._calibration, self._rows_seen,
+            self._step, self._buffers, self._flight, self._calibration, self._replay,
             rows, exog, trace, weights,
         )  # fmt: skip
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        return var_loop.forecast(self._step.params, self._buffers.inputs, exog, out)
+        return self._roll_out(self._step.params, self._buffers.inputs, exog, out)
 
     def _check_level(self, level: float) -> None:
         super()._check_level(level)
@@ -103,12 +111,12 @@ class VAR(Forecaster):
 
     def _radii(self, steps: int, level: float) -> Floats:
         radii = np.empty((steps, self._buffers.outputs.shape[1]))
-        write_radii(self._calibration, self._rows_seen, level_weights(level), radii)
+        write_radii(self._calibration, self.rows_seen, level_weights(level), radii)
         return radii
 
     def _drift(self) -> Floats:
         drift = np.empty(self._buffers.outputs.shape[1])
-        read_drift(self._buffers.drift, drift)
+        replay_drift(self._replay, self._buffers.errors, self.rows_seen, drift)
         return drift
 
     def _config(self) -> dict[str, Any]:
@@ -123,7 +131,7 @@ class VAR(Forecaster):
         return {
             **learned_arrays(self._step),
             "inputs": self._buffers.inputs[0],
-            "drift": self._buffers.drift,
+            "errors": self._buffers.errors,
             "flight.params": self._flight.params,
             "flight.inputs": self._flight.inputs,
             **{f"calibration.{name}": a for name, a in self._calibration._asdict().items()},

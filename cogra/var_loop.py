@@ -4,15 +4,15 @@ A model's `inputs` are its last rows, newest first, and then the latest exogenou
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from cogra.affine import apply, differentiate
-from cogra.drift import read_drift, track_drift
+from cogra.deferred_drift import ERRORS_KEPT, Replay, replay_drift
 from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
-from cogra.jit import Floats, flush, kernel
+from cogra.jit import Floats, Ints, flush, kernel
 from cogra.optim.step import Step, take_step
-from cogra.vectors import copy, span
+from cogra.vectors import copy, dot, span
 
 
 class Buffers(NamedTuple):
@@ -20,7 +20,9 @@ class Buffers(NamedTuple):
     """Two rows: the model's own, and a copy for forecasts to roll forward."""
     outputs: Floats
     """Four rows: the forecast, the loss's slopes, its second derivatives, and scratch space."""
-    drift: Floats
+    errors: Floats
+    """A ring of the latest one-step errors, for the drift signal."""
+    rows_seen: Ints
 
 
 class InFlight(NamedTuple):
@@ -70,34 +72,28 @@ def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
 @kernel
 def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bool:
     """Learn a row whose forecast stands in `buffers`. False if the model has diverged."""
-    inputs, outputs, drift = buffers
+    inputs, outputs, errors, rows_seen = buffers
     filled, slopes, bends = outputs[0], outputs[1], outputs[2]
-    size = observed = 0.0
-    for i in range(len(row)):
-        present = not math.isnan(row[i])
-        slopes[i] = flush(filled[i] - row[i]) if present else 0.0
-        bends[i] = present
-        size += filled[i] * filled[i]
-        observed += present
-        filled[i] = row[i] if present else flush(filled[i])
-    if not math.isfinite(size):
+    if not math.isfinite(dot(filled, filled)):
         return False
+    latest, observed = errors[rows_seen[0] & (ERRORS_KEPT - 1)], False
+    for i in range(len(row)):
+        error = latest[i] = filled[i] - row[i]
+        present = not math.isnan(error)
+        slopes[i], bends[i] = flush(error) if present else 0.0, present
+        filled[i] = row[i] if present else flush(filled[i])
+        observed |= present
     differentiate(step, inputs[0], slopes, bends, outputs[3])
     _push(inputs[0], exog_width, filled)  # early, so that these stores land before the next row
-    for i in range(len(row)):
-        if bends[i]:
-            track_drift(drift, i, slopes[i])
     if observed:
         take_step(step)
+    rows_seen[0] += 1
     return True
 
 
 @kernel
-def learn_rows(
-    step_fields: Any, buffer_fields: Any, rows: Floats, exog: Floats, forecasts: Floats
-) -> int:
-    """Predict and then learn each row. Returns how many were learned before any divergence."""
-    step, buffers = Step(*step_fields), Buffers(*buffer_fields)
+def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats) -> bool:
+    """Predict and then learn each row. False if the model diverged on the way."""
     for t in range(len(rows)):
         _predict(step.params, buffers.inputs[0], exog, t, buffers.outputs[0])
         if len(forecasts):
@@ -105,29 +101,29 @@ def learn_rows(
             if forecasts.shape[1] > 1:
                 forecast(step.params, buffers.inputs, exog[t:], forecasts[t])
         if not _learn_row(step, buffers, rows[t], exog.shape[1]):
-            return t
-    return len(rows)
+            return False
+    return True
 
 
 @kernel
 def learn_rows_in_detail(
-    step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration, first_row: int,
+    step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration, replay: Replay,
     rows: Floats, exog: Floats, trace: Trace, level_weights: Floats,
-) -> int:  # fmt: skip
+) -> bool:  # fmt: skip
     """`learn_rows`, with calibration if `flight` has slots, and with all of `trace`."""
     for t in range(len(rows)):
-        row_number = first_row + t
+        row_number = buffers.rows_seen[0]
         if len(trace.radii):
             write_radii(calibration, row_number, level_weights, trace.radii[t])
         if len(flight.params):
             _advance(flight, step.params, buffers.inputs[0], row_number, rows[t], exog[t:])
         if not learn_rows(step, buffers, rows[t : t + 1], exog[t:], trace.forecasts[t:]):
-            return t
+            return False
         if len(flight.params):
             calibrate(calibration, row_number, flight.errors)
         if len(trace.drift):
-            read_drift(buffers.drift, trace.drift[t])
-    return len(rows)
+            replay_drift(replay, buffers.errors, row_number + 1, trace.drift[t])
+    return True
 
 
 @kernel

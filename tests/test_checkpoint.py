@@ -151,6 +151,12 @@ def test_a_users_optimizer_saves_once_it_is_registered(tmp_path):
     assert cogra.load(tmp_path / "model").forecast().item() == 3.0
 
 
+def test_a_rule_that_is_not_compiled_is_refused(monkeypatch):
+    monkeypatch.setattr(Halving, "rule", lambda self: halve.py_func)
+    with pytest.raises(ValueError, match=r"decorated with @cogra\.optim\.compiled"):
+        Halving().init(np.zeros(1))
+
+
 def test_an_error_in_a_users_rule_reaches_the_caller():
     with pytest.raises(ValueError, match="too steep"):
         cogra.VAR(0, Halving()).learn_one([-1000.0])

@@ -135,7 +135,14 @@ def test_named_columns_are_matched_by_name(make):
 
 def test_every_spelling_of_a_missing_cell_agrees(make):
     forecasts = []
-    for row in ({"a": 1}, {"a": 1, "b": None}, {"b": pd.NA, "a": 1}, [1, np.nan], [1, None]):
+    for row in (
+        {"a": 1},
+        {"a": 1, "b": None},
+        {"b": pd.NA, "a": 1},
+        [1, np.nan],
+        [1, None],
+        np.ma.array([1.0, 999], mask=[0, 1]),
+    ):
         model = trained(make, FRAME)
         model.learn_one(row)
         forecasts.append(model.forecast().to_numpy())
@@ -148,6 +155,7 @@ def test_every_spelling_of_a_missing_cell_agrees(make):
     [
         ("learn_one", np.array([1.0, np.inf]), "row 80, column 'b' is inf"),
         ("learn_one", {"b": 1, "a": -np.inf}, "row 80, column 'a' is -inf"),
+        ("learn_one", {"b": np.inf, "a": 1.0}, "row 80, column 'b' is inf"),
         ("learn_one", [1e200, 0], r"row 80, column 'a' is 1e\+200"),
         ("learn_one", [1.0, 2.0, 3.0], "row 80 has 3 columns, and the model has 2"),
         ("learn_one", np.ones((2, 2)), "row 80 must be one row"),
@@ -162,6 +170,7 @@ def test_every_spelling_of_a_missing_cell_agrees(make):
         ("learn_many", FRAME[["a", "b", "a"]], "column 'a' more than once"),
         ("learn_many", FRAME.reset_index(), "column 'when' holds times; make it the index"),
         ("learn_many", FRAME[::-1], "newest first"),
+        ("learn_many", FRAME.sample(frac=1, random_state=0), "not in time order"),
     ],
 )
 def test_bad_rows_are_named_and_change_nothing(make, verb, rows, message):
@@ -206,6 +215,43 @@ def test_exog_of_the_wrong_length_gives_the_length_expected(make):
         with pytest.raises(ValueError, match=message):
             call()
     assert_same_state(model, trained(make, exog=EXOG[:80]))
+
+
+def test_exog_whose_index_contradicts_its_order_is_refused(make):
+    for rows in (FRAME, FRAME.reset_index(drop=True)):
+        with pytest.raises(ValueError, match="the index of exog differs"):
+            make().learn_many(rows[["a"]], rows[["b"]][::-1])
+    assert trained(make, FRAME[["a"]], pd.DataFrame(EXOG[:80])).rows_seen == 80
+
+
+def test_the_hour_that_daylight_saving_repeats_is_in_order(make):
+    local = pd.date_range("2024-10-26 20:00", periods=83, freq="15min", tz="Europe/Rome")
+    model = trained(make, FRAME.set_axis(local.tz_localize(None)[:80]))
+    assert list(model.forecast().index) == list(local.tz_localize(None)[80:])
+
+
+def test_an_interrupted_model_knows_how_far_it_got(make, monkeypatch):
+    model, learn = make(), type(make())._learn
+
+    def learn_then_interrupt(*arguments):
+        learn(*arguments)
+        raise KeyboardInterrupt  # as Python does when compiled code returns
+
+    with monkeypatch.context() as patch:
+        patch.setattr("cogra.forecaster._CELLS_PER_CALL", 60)
+        patch.setattr(type(model), "_learn", learn_then_interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            model.learn_many(FRAME)
+    assert (model.rows_seen, model.last_time) == (31, FRAME.index[30])
+    model.learn_many(FRAME[model.rows_seen :])
+    assert_same_state(model, trained(make, FRAME))
+
+
+def test_a_long_backtest_is_the_same_in_pieces(make, monkeypatch):
+    whole = cogra.backtest(make(), ROWS, exog=EXOG[:80], level=0.9, drift=True)
+    monkeypatch.setattr("cogra.forecaster._CELLS_PER_CALL", 13)
+    pieces = cogra.backtest(make(), ROWS, exog=EXOG[:80], level=0.9, drift=True)
+    np.testing.assert_equal(vars(pieces), vars(whole))
 
 
 def test_one_step_takes_exog_as_a_row_or_as_a_table(make):

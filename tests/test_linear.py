@@ -49,6 +49,14 @@ def test_a_bad_label_leaves_the_state_as_it_was(loss, labels, message):
     assert model.rows_seen == 10
 
 
+def test_features_that_would_overflow_and_misordered_labels_are_refused():
+    model = cogra.LinearModel("squared", optim.MetaGrad(5))
+    with pytest.raises(ValueError, match=r"column 0 is 1e\+80; values must be below 1e\+50"):
+        model.learn_one([1e80, 1], 1)
+    with pytest.raises(ValueError, match="the index of y differs"):
+        model.learn_many(pd.DataFrame(X), pd.Series(Y)[::-1])
+
+
 def test_divergence_is_an_error():
     with pytest.raises(cogra.DivergenceError, match="diverged at row"):
         cogra.LinearModel("squared", optim.OGD(1e3, "constant")).learn_many(X, Y)

@@ -75,6 +75,17 @@ def test_calibration_does_not_change_forecasts():
         plain.forecast_interval()
 
 
+def test_drift_rises_at_a_change_however_often_it_is_read():
+    rows = np.random.default_rng(1).standard_normal((3000, 2))
+    rows[2500:, 1] += 6
+    signal = cogra.backtest(cogra.VAR(1), rows, drift=True).drift
+    assert signal[2500:2520, 1].max() > 2 * signal[200:2500].max()
+    for count in (511, 512, 1024, 1700, 2505):
+        model = cogra.VAR(1)
+        model.learn_many(rows[:count])
+        np.testing.assert_array_equal(model.drift, signal[count - 1])
+
+
 def test_divergence_is_a_result_of_a_backtest_and_an_error_afterwards():
     model = cogra.VAR(2, optim.OGD(1e3, "constant"))
     with pytest.warns(RuntimeWarning, match="diverged at row"):

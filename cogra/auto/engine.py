@@ -24,20 +24,20 @@ from cogra.auto.state import FIRST_DIRECT, MEAN, RECURSIVE, SEASON, State
 from cogra.drift import read_drift, track_drift
 from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
-from cogra.jit import Floats, internal, kernel
+from cogra.jit import Floats, Ints, internal, kernel
 from cogra.vectors import add_scaled, copy
 
 
 @kernel
 def learn_rows(
-    state: State, calibration: Calibration, first_row: int, rows: Floats, exog: Floats,
+    state: State, calibration: Calibration, rows_seen: Ints, rows: Floats, exog: Floats,
     trace: Trace, level_weights: Floats,
 ) -> None:  # fmt: skip
     history, exogenous, recursive, direct, forecasts, mixer, drift, scratch = state
     errors, paths, work = scratch
     horizon, columns = errors.shape
     for t in range(len(rows)):
-        row_number = first_row + t
+        row_number = rows_seen[0]
         slot, next_slot = row_number % horizon, (row_number + 1) % horizon
         if len(trace.forecasts):
             predict(forecasts, recursive, exogenous, slot, exog[t:], paths, trace.forecasts[t])
@@ -69,6 +69,7 @@ def learn_rows(
         _mix(mixer, forecasts, next_slot, work)
         if len(trace.drift):
             read_drift(drift, trace.drift[t])
+        rows_seen[0] += 1
 
 
 @kernel

@@ -34,6 +34,7 @@ class AutoForecaster(Forecaster):
     """
 
     _kind = "AutoForecaster"
+    _largest_value = 1e150  # it only squares its inputs
 
     def __init__(self, horizon: int = 1, *, period: int | None = None) -> None:
         super().__init__(horizon)
@@ -63,26 +64,25 @@ class AutoForecaster(Forecaster):
         self._parts = new_state(width, exog_width, self._horizon, self._period or 0)
         self._calibration = new_calibration(self._horizon, width)
 
-    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> int:
-        first, due = self._rows_seen, GROUPING_ROW - self._rows_seen
+    def _learn(self, rows: Floats, exog: Floats, trace: Trace) -> bool:
+        due = GROUPING_ROW - self.rows_seen
         if rows.shape[1] > GROUP_SIZE and 0 < due <= len(rows):
-            self._run(first, rows[:due], exog, trace)
+            self._run(rows[:due], exog, trace)
             changes = latest_changes(self._parts.history.seasons, GROUPING_ROW)
             for member in self._parts.direct:
                 if member.design.across:
                     fill_groups(member.groups, changes)
-            rest = Trace(trace.forecasts[due:], trace.radii[due:], trace.drift[due:], trace.level)
-            self._run(GROUPING_ROW, rows[due:], exog[due:], rest)
+            self._run(rows[due:], exog[due:], trace.after(due))
         else:
-            self._run(first, rows, exog, trace)
-        return len(rows)
+            self._run(rows, exog, trace)
+        return True
 
-    def _run(self, first_row: int, rows: Floats, exog: Floats, trace: Trace) -> None:
+    def _run(self, rows: Floats, exog: Floats, trace: Trace) -> None:
         weights = level_weights(trace.level) if len(trace.radii) else _NO_WEIGHTS
-        engine.learn_rows(self._parts, self._calibration, first_row, rows, exog, trace, weights)
+        engine.learn_rows(self._parts, self._calibration, self._counter, rows, exog, trace, weights)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        parts, slot = self._parts, self._rows_seen % self._horizon
+        parts, slot = self._parts, self.rows_seen % self._horizon
         engine.predict(
             parts.forecasts, parts.recursive, parts.exogenous, slot, exog, parts.scratch.paths, out
         )
@@ -90,7 +90,7 @@ class AutoForecaster(Forecaster):
 
     def _radii(self, steps: int, level: float) -> Floats:
         radii = np.empty((steps, len(self._parts.history.readings)))
-        write_radii(self._calibration, self._rows_seen, level_weights(level), radii)
+        write_radii(self._calibration, self.rows_seen, level_weights(level), radii)
         return radii
 
     def _drift(self) -> Floats:

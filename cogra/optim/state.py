@@ -9,15 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from cogra.checkpoint import Checkpointable, State, restore_arrays
 from cogra.errors import DivergenceError
-from cogra.jit import Floats, kernel
+from cogra.jit import Floats, without_dispatch
 from cogra.optim.base import Optimizer
-from cogra.optim.step import Needs, Step, take_step
+from cogra.optim.step import Needs, take_step
 from cogra.optim.workspace import allocate, learned_arrays
-
-
-@kernel
-def _take_step(fields: tuple[Any, ...]) -> None:
-    take_step(Step(*fields))
 
 
 class OptimizerState(Checkpointable):
@@ -72,9 +67,11 @@ class OptimizerState(Checkpointable):
             step.curvature[: len(step.edges) - 1] = self._shared(curvature)
         step.params[:] = values
         step.gradient[:] = slopes
-        _take_step(tuple(step))
-        if not np.isfinite(step.params).all():
-            raise DivergenceError(f"{self.optimizer!r} diverged; params are left as they were")
+        before = {name: array.copy() for name, array in self._state().items()}
+        without_dispatch(take_step, step)(step)
+        if not (np.abs(step.params) <= np.finfo(params.dtype).max).all():
+            self._restore(before)
+            raise DivergenceError(f"{self.optimizer!r} overflowed, so this step was not taken")
         params.flat[self._order] = step.params
 
     def _sorted(self, name: str, values: ArrayLike) -> Floats:

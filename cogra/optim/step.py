@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, is_jitted
 
 from cogra.jit import Floats, Ints, kernel
 from cogra.optim.projection import project_onto_ball, project_onto_box
@@ -61,6 +61,8 @@ def address_of(rule: Any) -> int:
     Loops call rules by address, so each loop compiles once for all optimizers, users' included.
     Numba's first-class functions do the same, but cost 30 µs each time that Python passes one.
     """
+    if not is_jitted(rule):
+        raise ValueError(f"a rule must be decorated with @cogra.optim.compiled, and {rule} is not")
     result = rule.get_compile_result(types.none(_STEP))
     return int(result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
 

@@ -1,10 +1,14 @@
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+
+import cogra
 
 VECTORIZED = """
 import re
@@ -41,14 +45,14 @@ def test_the_inner_loops_vectorize(tmp_path):
 
 
 def test_the_disk_cache_notices_an_edited_callee(tmp_path):
-    callee = "from cogra.jit import kernel\n@kernel\ndef inner():\n    return {}\n"
-    (tmp_path / "caller.py").write_text(
-        "from cogra.jit import kernel\nfrom callee import inner\n"
-        "@kernel\ndef outer():\n    return inner()\n"
+    source = Path(cogra.__file__).parent
+    shutil.copytree(source, tmp_path / "cogra", ignore=shutil.ignore_patterns("__pycache__"))
+    code = (
+        "import numpy as np; from cogra.optim.projection import project_onto_ball as project;"
+        "project(point := np.array([4.0]), 1.0); print(point, len(project.stats.cache_hits))"
     )
-    code = "from caller import outer; print(outer(), sum(outer.stats.cache_hits.values()))"
-    (tmp_path / "callee.py").write_text(callee.format(1))
-    assert run(code, tmp_path, tmp_path / "cache") == "1 0\n"
-    assert run(code, tmp_path, tmp_path / "cache") == "1 1\n"
-    (tmp_path / "callee.py").write_text(callee.format(2))
-    assert run(code, tmp_path, tmp_path / "cache") == "2 0\n"
+    assert run(code, tmp_path, tmp_path / "cache") == "[1.] 0\n"
+    assert run(code, tmp_path, tmp_path / "cache") == "[1.] 1\n"
+    callee = tmp_path / "cogra" / "vectors.py"
+    callee.write_text(callee.read_text().replace("total = 0.0", "total = 48.0"))
+    assert run(code, tmp_path, tmp_path / "cache") == "[0.5] 0\n"

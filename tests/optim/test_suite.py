@@ -185,10 +185,18 @@ def test_local_sharing_takes_the_hessians_diagonal():
     np.testing.assert_array_equal(params, [1, 0.5, 0.25])
 
 
-def test_an_overflowing_step_says_so_and_spares_the_parameters():
+def test_an_overflowing_step_says_so_and_is_undone():
     params = np.zeros(1)
     state = optim.Hypergradient(1e-140, 1.0).init(params)
     state.step(params, [1e140])
     with pytest.raises(cogra.DivergenceError):
         state.step(params, [1e140])
     assert params == pytest.approx([-1])
+    state.step(params, [0.0])
+    state.step(params, [1e140])
+    assert params == pytest.approx([-2])
+
+    narrow = np.zeros(1, dtype=np.float32)
+    with pytest.raises(cogra.DivergenceError):
+        optim.OGD(1.0).init(narrow).step(narrow, [1e60])
+    assert narrow == 0

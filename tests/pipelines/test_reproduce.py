@@ -13,11 +13,23 @@ SMALL = {
     "figure2": {"seeds": 2, "reference": {"segment": 100}, "factors": {"dimension": [1, 2]}},
     "table1": {"seeds": 2},
     "simulations": {
-        "problems": {name: {"dataset": {"length": 3000}} for name in ("offline", "stochastic")}
+        "problems": {name: {"dataset": {"length": 10_000}} for name in ("offline", "stochastic")}
     },
-    "rates": {"problems": {name: {"seeds": 1, "dataset": {"length": 3000}} for name in RATES}},
+    "rates": {"problems": {name: {"seeds": 1, "dataset": {"length": 10_000}} for name in RATES}},
     "families": {"problems": {"change point": {"seeds": 2, "dataset": {"segment": 100}}}},
 }
+
+OWN_RULE = """
+import cogra, helper
+
+@cogra.optim.compiled
+def step(step):
+    step.params[0] -= helper.rate() * step.gradient[0]
+
+class Mine(cogra.optim.OGD):
+    def rule(self):
+        return step
+"""
 
 
 @pytest.fixture
@@ -96,6 +108,43 @@ def test_gas_is_downloaded_and_all_participants_run(command, server, no_data, tm
     assert server.requests == ["/gas.zip"]
 
 
+def test_settings_that_share_a_heading_get_columns_of_their_own(command, no_data, tmp_path):
+    (tmp_path / "given" / "activity").mkdir(parents=True)
+    (tmp_path / "given" / "activity" / "1.csv").write_text(generated.activity(1))
+    grid = (
+        "[{use:cogra,curvature:[exact,power]},{use:vsgd},{use:metagrad,radius:[1,3]},{use:cogra}]"
+    )
+    command(
+        "cogra-reproduce experiment=[table1,figure2] participants=1 hydra/launcher=basic",
+        "+experiment.figure2.reference.segment=50",
+        "experiment.figure2.factors.dimension=[1]",
+        *(f"experiment.{name}.optimizers={grid}" for name in ("table1", "figure2")),
+        *(f"experiment.{name}.seeds=2" for name in ("table1", "figure2")),
+    )
+    lines = (tmp_path / "results" / "table1.md").read_text(encoding="utf-8").splitlines()
+    assert lines[4].split(" | ")[1:] == [
+        *("Cogra block", "Cogra block curvature=power", "vSGD block"),
+        *("metagrad", "metagrad radius=3", "Last value |"),
+    ]
+    assert lines[6].count("|") == lines[4].count("|")
+
+
+def test_editing_a_module_that_a_users_rule_calls_runs_it_again(command, tmp_path):
+    (tmp_path / "mine.py").write_text(OWN_RULE)
+    losses = []
+    for rate in ("0.1", "0.01"):
+        helper = f"import cogra\n@cogra.optim.compiled\ndef rate():\n    return {rate}\n"
+        (tmp_path / "helper.py").write_text(helper)
+        command(
+            "cogra-reproduce experiment=[simulations] hydra/launcher=basic",
+            "~experiment.simulations.problems.stochastic",
+            "experiment.simulations.problems.offline.dataset.length=10000",
+            "+experiment.simulations.optimizers.Mine={use:ogd,_target_:mine.Mine,radius:1}",
+        )
+        losses.append(pd.read_csv(tmp_path / "results/records/simulations.csv").loss.iloc[-1])
+    assert losses == pytest.approx([500, 50], rel=0.1)
+
+
 def test_the_applications_are_reported_on_real_data(command, data_file, tmp_path):
     data_file("football")
     data_file("ett/ETTh1.csv")
@@ -124,11 +173,17 @@ def test_submitit_gives_the_same_results(command, tmp_path):
         ("+experiment.figure1.seed=1", "experiment.figure1.seed is not a setting"),
         ("experiment.figure1.model.lags=-1", "model.lags must be"),
         ("experiment.figure1.dataset.use=nothing", "no dataset config named 'nothing'"),
-        ("experiment.figure1.optimizers=[{use:cogra}]", "optimizers must include vsgd"),
+        ("experiment.figure1.optimizers=[{use:cogra}]", "optimizers must include vSGD-block"),
+        ("+experiment.figure1.dataset.length=5000", "figure1.dataset.length must run"),
+        ("experiment.figure1.optimizers=[cogra]", "optimizer entries must look like {use: NAME}"),
+        ("+experiment.simulations.problems.offline.seed=5", "problems.offline.seed is not a"),
+        ("+experiment.simulations.problems.offline.optimizers.Adagrad.lr=1", "Adagrad is not a"),
+        ("~experiment.figure2.factors.dimension", "figure2.factors.dimension must be set"),
         ("workers=0", "workers must be"),
     ],
 )
 def test_a_wrong_value_names_its_key(command, change, key):
-    done = command("cogra-reproduce experiment=[figure1]", change, code=1)
+    name = change.split(".")[1] if "." in change else "figure1"
+    done = command(f"cogra-reproduce experiment=[{name}] hydra/launcher=basic", change, code=1)
     assert key in done.stderr
     assert "Traceback" not in done.stderr

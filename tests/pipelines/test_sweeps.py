@@ -70,6 +70,14 @@ def test_divergence_does_not_fail_a_sweep_and_an_earlier_sweep_is_not_counted(co
     assert summary(tmp_path / "a").status.tolist() == ["ok", "diverged"]
 
 
+def test_a_summary_that_fails_is_an_error(command, tmp_path):
+    done = command(
+        "cogra-run -m optimizer=adam references=[cogar] out=a hydra/launcher=basic", code=1
+    )
+    assert "no optimizer config named 'cogar'" in done.stderr
+    assert (tmp_path / "a" / "0" / "record.json").exists()
+
+
 def test_a_users_file_is_swept_over_seeds_and_lags(command, tmp_path):
     rows = np.random.default_rng(0).standard_normal((100, 2)).round(3)
     frame = pd.DataFrame(rows, pd.date_range("2024", periods=100), ["a", "b"])
