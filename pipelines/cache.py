@@ -2,14 +2,16 @@
 
 import functools
 import hashlib
+import importlib
 import inspect
 import json
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import cogra
 
-from .config import locate
+from .config import target_of
 from .execution import versions
 from .records import Record, Run
 
@@ -18,8 +20,8 @@ _BYSTANDERS = {"cli", "conf", "experiments", "writers", "reproduce.py", "run.py"
 
 
 def cache_path(folder: Path, run: Run, data: dict[str, str]) -> Path:
-    nodes = [node for node in run.config().values() if isinstance(node, dict)]
-    sources = [_outside_digest(node["_target_"]) for node in nodes]
+    nodes = {key: node for key, node in run.config().items() if isinstance(node, dict)}
+    sources = [_outside_digest(target_of(node, key).__module__) for key, node in nodes.items()]
     key = json.dumps([run.config(), data, versions(), _own_digest(), sources], sort_keys=True)
     return folder / f"{hashlib.sha256(key.encode()).hexdigest()[:32]}.json"
 
@@ -32,17 +34,25 @@ def read_cached(path: Path) -> Record | None:
 
 @functools.cache
 def _own_digest() -> str:
-    digest = hashlib.sha256()
-    for root in (Path(cogra.__file__).parent, Path(__file__).parent):
-        for path in sorted(root.rglob("*.py")):
-            if _BYSTANDERS.isdisjoint(path.relative_to(root).parts):
-                digest.update(path.read_bytes())
-    return digest.hexdigest()
+    roots = (Path(cogra.__file__).parent, Path(__file__).parent)
+    return _digest(
+        path
+        for root in roots
+        for path in sorted(root.rglob("*.py"))
+        if _BYSTANDERS.isdisjoint(path.relative_to(root).parts)
+    )
 
 
 @functools.cache
-def _outside_digest(target: str) -> str:
-    """Hash the file of a user's own optimizer, data set or measure."""
-    if target.startswith("cogra."):
+def _outside_digest(module: str) -> str:
+    """Hash a user's own code: its whole package, or a lone module with those beside it."""
+    if module.startswith("cogra."):
         return ""
-    return hashlib.sha256(Path(inspect.getfile(locate(target, target))).read_bytes()).hexdigest()
+    top = importlib.import_module(module.partition(".")[0])
+    if hasattr(top, "__path__"):
+        return _digest(sorted(path for root in top.__path__ for path in Path(root).rglob("*.py")))
+    return _digest(sorted(Path(inspect.getfile(top)).parent.glob("*.py")))
+
+
+def _digest(paths: Iterable[Path]) -> str:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()

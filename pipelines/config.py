@@ -75,22 +75,29 @@ def build(node: Node, key: str, **offered: Any) -> Any:
 
 def choose(group: str, entry: Mapping[str, Any]) -> Node:
     """The config `conf/<group>/<entry["use"]>.yaml`, with the entry's other keys laid over it."""
+    _check_entry(group, entry)
     changes = {name: value for name, value in entry.items() if name != "use"}
-    return _group_config(group, entry.get("use")) | changes
+    return _group_config(group, str(entry["use"])) | changes
 
 
 def grid(group: str, entries: Iterable[Mapping[str, Any]]) -> list[Node]:
     """`choose` for each entry and each combination of its lists, other than `urls`."""
     nodes = []
     for entry in entries:
+        _check_entry(group, entry)
         axes = [v if isinstance(v, list) and k != "urls" else [v] for k, v in entry.items()]
         for values in itertools.product(*axes):
             nodes.append(choose(group, dict(zip(entry, values, strict=True))))
     return nodes
 
 
+def _check_entry(group: str, entry: object) -> None:
+    if not isinstance(entry, Mapping) or "use" not in entry:
+        raise ConfigError(f"{group} entries must look like {{use: NAME}}, not {entry!r}")
+
+
 @functools.cache
-def _group_config(group: str, name: str | None) -> Node:
+def _group_config(group: str, name: str) -> Node:
     try:
         node: Node = OmegaConf.to_container(hydra.compose(f"{group}/{name}")[group])  # type: ignore[assignment]
     except MissingConfigException as error:

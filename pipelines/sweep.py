@@ -2,35 +2,47 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from hydra.experimental.callback import Callback
 from omegaconf import DictConfig
 
-from .config import grid, plain
+from .config import grid
 from .records import Record, Run
 from .run import RECORD_NAME, attempt
 from .writers.sweep import write_sweep
 
 
 class Summary(Callback):
+    """Hydra turns a callback's exceptions into warnings, so these exit instead."""
+
     def on_multirun_end(self, config: DictConfig, **kwargs: Any) -> None:
-        folder = Path(config.hydra.sweep.dir)
-        paths = sorted(folder.glob(f"*/{RECORD_NAME}"), key=lambda p: p.parent.name.zfill(12))
-        began = (folder / "multirun.yaml").stat().st_mtime if paths else 0
-        paths = [path for path in paths if path.stat().st_mtime >= began]  # not an earlier sweep's
-        records = [Record.read(path).tagged({"job": path.parent.name}) for path in paths]
-        if not records:
-            return
-        print(write_sweep(records + _references(records, plain(config.references)), folder))
+        try:
+            records = _read(Path(config.hydra.sweep.dir))
+            references = _references(records, config.references)
+            print(write_sweep(records + references, Path(config.hydra.sweep.dir)))
+        except Exception as error:
+            sys.exit(f"error: the runs are recorded, but their summary failed: {error}")
         if lost := [record for record in records if record.status in ("failed", "unavailable")]:
             for record in lost:
                 print(f"job {record.labels['job']}: {record.message}", file=sys.stderr)
             sys.exit(f"error: {len(lost)} of {len(records)} jobs failed")
 
 
-def _references(records: list[Record], names: list[str]) -> list[Record]:
+def _read(folder: Path) -> list[Record]:
+    """The records in job order, without those that an earlier sweep left in the same folder."""
+    began = (folder / "multirun.yaml").stat().st_mtime
+    paths = sorted(folder.rglob(RECORD_NAME), key=lambda path: path.parent.name.zfill(12))
+    return [
+        Record.read(path).tagged({"job": path.parent.name})
+        for path in paths
+        if path.stat().st_mtime >= began
+    ]
+
+
+def _references(records: list[Record], names: Iterable[str]) -> list[Record]:
     """The tuning-free methods on each swept problem, where they apply and were not swept."""
     swept = [record for record in records if record.status in ("ok", "diverged")]
     done = {_identity(record) for record in swept}

@@ -3,6 +3,6 @@ figure1:
   writer: cogra.pipelines.writers.figure1.write
   dataset: {use: drift}
   model: {use: var, lags: 0}
-  optimizers: [{use: vsgd}, {use: cogra}]
+  optimizers: [{use: cogra}, {use: vsgd}]
   measure: {_target_: cogra.pipelines.measures.tracking, width: 10}
   seeds: 100

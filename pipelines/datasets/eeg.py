@@ -13,6 +13,7 @@ from cogra.jit import Floats
 from .base import Dataset, Series
 from .store import Download
 
+_ROWS = 14_980
 _NAME = "EEG Eye State.arff"
 _CHECKSUM = "e6eccba033d8ce56d38d2f0cca2087356705425a5a2ddbb1012ef3b892bd5a4b"
 
@@ -32,6 +33,8 @@ class EEG(Dataset):
         check_count("start", self.start, 0)
         if self.stop is not None:
             check_count("stop", self.stop, self.start + 1)
+        if self.start >= _ROWS or (self.stop or 0) > _ROWS:
+            raise ValueError(f"{'start' if self.start >= _ROWS else 'stop'} is past row {_ROWS:,}")
 
     def files(self) -> list[Path]:
         return [self._download().fetch(_NAME)]

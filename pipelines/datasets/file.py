@@ -1,10 +1,12 @@
 """A user's own table."""
 
+import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from cogra.checks import check_choice
 from cogra.tables import read_table
 
 from .base import Dataset, Examples, Series, UnavailableError
@@ -20,6 +22,12 @@ class File(Dataset):
     path: str
     target: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.path, str):
+            raise ValueError(f"path must be text, not {self.path!r}; put it in quotes")
+        for name in self.options:
+            check_choice("options", name, list(inspect.signature(read_table).parameters)[1:])
 
     @property
     def label(self) -> str:

@@ -1,27 +1,54 @@
 """Labels that the experiments give their runs."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from cogra.checks import check_count
 
-from ..config import Node, grid
+from ..config import ConfigError, Node, grid
 
 Entry = Mapping[str, Any]
 """`use` names a config of the group. Other keys change it, and a list is a grid of values."""
+
+_HEADINGS = ("sharing", "hyper_lr", "lr")
 
 
 def seed_range(count: int) -> range:
     return range(check_count("seeds", count, 1))
 
 
+def check_keys(key: str, entry: Entry, needed: Collection[str], optional: Collection[str]) -> None:
+    """Refuse a nested config with a misspelt or absent key, which would otherwise go unnoticed."""
+    for name in entry:
+        if name not in needed and name not in optional:
+            raise ConfigError(f"{key}.{name} is not a setting; there are {[*needed, *optional]}")
+    for name in needed:
+        if name not in entry:
+            raise ConfigError(f"{key}.{name} must be set")
+
+
+def paper_setting(node: Node) -> str:
+    """The value that heads an optimizer's column in the paper."""
+    return next((str(node[key]) for key in _HEADINGS if key in node), "")
+
+
 def paper_settings(entries: Iterable[Entry]) -> list[tuple[Node, dict[str, Any]]]:
-    """Each optimizer of the grid, tagged with the setting that heads its column in the paper."""
-    tagged = []
+    """Each optimizer of the grid, tagged with its `paper_setting` and all else that sets it apart.
+
+    The first of several with one heading keeps the plain heading, and so the paper's cell.
+    """
+    tagged: list[tuple[Node, dict[str, Any]]] = []
+    firsts: dict[tuple[str, str], Node] = {}
     for node in grid("optimizer", entries):
-        key = next((key for key in ("sharing", "hyper_lr", "lr") if key in node), None)
-        tagged.append((node, {"setting": str(node[key]) if key else "default"}))
-    return tagged
+        if any(node == earlier for earlier, _ in tagged):
+            continue
+        heading = paper_setting(node)
+        first = firsts.setdefault((node["_target_"], heading), node)
+        differences = [f"{k}={node.get(k)}" for k in first | node if node.get(k) != first.get(k)]
+        tagged.append((node, {"setting": " ".join([heading, *differences]).strip()}))
+    # Tables group their columns by optimizer.
+    targets = [node["_target_"] for node, _ in tagged]
+    return sorted(tagged, key=lambda item: targets.index(item[0]["_target_"]))
 
 
 def families(entries: Mapping[str, Entry]) -> list[tuple[Node, dict[str, Any]]]:

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..config import Node, choose
+from ..config import ConfigError, Node, choose, grid
 from ..records import Record, Run, tidy
 from ..runner import Runner
-from .common import Entry, paper_settings, seed_range
+from .common import Entry, check_keys, paper_setting, paper_settings, seed_range
 
 
 def run(
@@ -20,11 +20,17 @@ def run(
     seeds: int,
 ) -> list[Record]:
     """`tuned` gets its best `lr` at each dimension. `variants` run on the reference alone."""
+    check_keys("experiment.figure2.factors", factors, ("magnitude", "transition", "dimension"), ())
+    for factor, values in factors.items():
+        if not isinstance(values, list):
+            raise ConfigError(f"experiment.figure2.factors.{factor} must be a list, not {values!r}")
+    if any(entry.get("use") == tuned.get("use") for entry in optimizers):
+        raise ConfigError(f"experiment.figure2.optimizers repeats tuned's {tuned.get('use')}")
     base, var = choose("dataset", reference), choose("model", model)
     streams = [base] + [
         base | {factor: value}
         for factor, values in factors.items()
-        for value in values
+        for value in dict.fromkeys(values)
         if value != base.get(factor)
     ]
     dimensions = sorted({stream["dimension"] for stream in streams})
@@ -43,14 +49,18 @@ def run(
     return runner(runs, "Figure 2")
 
 
+def _tuning_tags(stream: Node, optimizer: Node) -> dict[str, Any]:
+    return {"setting": paper_setting(optimizer), "dimension": stream["dimension"]}
+
+
 def _tune(
     runner: Runner, streams: list[Node], model: Node, tuned: Entry, seeds: list[int]
 ) -> dict[int, list[tuple[Node, dict[str, Any]]]]:
     runs = [
-        Run(stream, model, optimizer, seed, tags=tags | {"dimension": stream["dimension"]})
+        Run(stream, model, optimizer, seed, tags=_tuning_tags(stream, optimizer))
         for stream in streams
         for seed in seeds
-        for optimizer, tags in paper_settings([tuned])
+        for optimizer in grid("optimizer", [tuned])
     ]
     table = tidy(runner(runs, "Figure 2, initial rates"))
     table["loss"] = table.groupby(["dimension", "method"]).loss.transform("mean")

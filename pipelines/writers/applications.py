@@ -34,23 +34,26 @@ def write_electricity(records: list[Record], out: Path) -> Section:
     ranked = _ranked(field)
     metrics = ranked[0].records[0].metrics
 
-    def mse(loss: float) -> str:
-        return f"{2 * loss / metrics['rounds']:.3f}"
+    def per_round(loss: float) -> str:
+        return f"{loss / metrics['rounds']:.3f}"
 
-    rows = [[e.family, e.setting, e.domain, mse(min(e.grid)), mse(max(e.grid))] for e in ranked]
+    rows = [
+        [e.family, e.setting, e.domain, per_round(min(e.grid)), per_round(max(e.grid))]
+        for e in ranked
+    ]
     fixed = {
         "Best fixed combination, in hindsight": metrics["best_loss"],
         "Best single forecast, in hindsight": metrics["best_single_loss"],
         "Mean of the forecasts": metrics["mean_loss"],
     }
-    rows += [[label, "", "", mse(loss), ""] for label, loss in fixed.items()]
+    rows += [[label, "", "", per_round(loss), ""] for label, loss in fixed.items()]
     claims = [_against_tuned(field)]
     if "MetaGrad" in field:
         learned = min(field["MetaGrad"].grid)
         claims.append(
             Claim(
                 "MetaGrad's combination beats the best single forecast (not in the talk)",
-                f"squared error {mse(learned)} against {mse(metrics['best_single_loss'])}",
+                f"mean loss {per_round(learned)} against {per_round(metrics['best_single_loss'])}",
                 whether(learned < metrics["best_single_loss"]),
             )
         )
@@ -58,9 +61,9 @@ def write_electricity(records: list[Record], out: Path) -> Section:
 ![Regret of combined forecasts](electricity.png)
 
 The talk's data is private, so the load is {records[0].labels["dataset"]}.
-{_comparator(records)} The lowest error of a learner is {ranked[0].family}'s.
+{_comparator(records)} The lowest loss of a learner is {ranked[0].family}'s.
 
-{_table("Mean squared error", rows)}"""
+{_table("Mean loss", rows)}"""
     return Section("Electricity", claims, body)
 
 
@@ -98,10 +101,13 @@ def _worst_regret(entrant: Entrant) -> str:
 
 def _comparator(records: list[Record]) -> str:
     rounds = next(record.metrics["rounds"] for record in records if record.status == "ok")
+    config = records[0].config
+    radius = config["measure"].get("radius")
+    domain = f"the ball of radius {radius:g}" if radius else "each method's own domain"
     return (
-        f"Regret is in ½(wᵀx − y)² over {rounds:,} rounds, against the best fixed weights in the "
-        f"ball of radius {records[0].config['measure']['radius']:g}. A method with a learning rate "
-        "is shown at its best in hindsight; MetaGrad and Cogra have none."
+        f"Regret is in the {config['model']['loss']} loss over {rounds:,} rounds, against the best "
+        f"fixed weights in {domain}. A method with a learning rate is shown at its best in "
+        "hindsight; MetaGrad and Cogra have none."
     )
 
 

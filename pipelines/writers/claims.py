@@ -37,7 +37,7 @@ class Section(NamedTuple):
 
 def name(optimizer: str, setting: str = "") -> str:
     """AdaGrad 0.1, or Cogra-block."""
-    joint = "-" if setting.isalpha() else " "
+    joint = "-" if setting.partition(" ")[0].isalpha() else " "
     return f"{NAMES.get(optimizer, optimizer)}{joint}{setting}".strip()
 
 

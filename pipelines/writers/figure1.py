@@ -1,36 +1,40 @@
 """Figure 1: the error of the estimated mean gradient."""
 
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
 
+from ..config import ConfigError
 from ..records import Record
 from .claims import Claim, Section, is_lower, match, name, require
 from .markdown import markdown_table
 from .style import GREY, figure, legend_below, look, mean_with_spread
 
 _PUBLISHED_REDUCTION = 0.6
+_COGRA, _VSGD = "Cogra-block", "vSGD-block"
 
 
 def write(records: list[Record], out: Path) -> Section:
-    require((record.labels["optimizer"] for record in records), ["cogra", "vsgd"], "figure1")
-    config = records[0].config
-    width, start = config["measure"]["width"], config["dataset"]["change"]
-    end = start + config["dataset"]["transition"]
-    groups = {
-        key: [r for r in records if r.labels["optimizer"] == key] for key in ("cogra", "vsgd")
-    }
+    groups: dict[str, list[Record]] = defaultdict(list)
+    for record in records:
+        groups[name(record.labels["optimizer"], record.labels["setting"])].append(record)
+    require(groups, [_COGRA, _VSGD], "figure1")
+    stream, width = records[0].config["dataset"], records[0].config["measure"]["width"]
+    start, end = stream["change"], stream["change"] + stream["transition"]
+    if stream["length"] < end + 500:
+        raise ConfigError("experiment.figure1.dataset.length must run 500 steps past the change")
     errors = {key: np.array([r.curves["error"] for r in group]) for key, group in groups.items()}
     totals = {key: np.array([r.metrics["loss"] for r in group]) for key, group in groups.items()}
-    steps = (np.arange(errors["cogra"].shape[1]) + 0.5) * width
+    steps = (np.arange(errors[_COGRA].shape[1]) + 0.5) * width
     near = (steps > start - 300) & (steps < end + 1200)
 
     with figure(out / "figure1", 10, 3.8) as canvas:
         whole, zoom = canvas.subplots(1, 2)
         for number, (key, error) in enumerate(errors.items()):
             style = look(number, markers=False)
-            mean_with_spread(whole, steps, error, name(key), style)
-            mean_with_spread(zoom, steps[near], error[:, near], name(key), style)
+            mean_with_spread(whole, steps, error, key, style)
+            mean_with_spread(zoom, steps[near], error[:, near], key, style)
         whole.set(
             yscale="log", title="The whole stream", ylabel="Squared error of the mean gradient"
         )
@@ -41,7 +45,7 @@ def write(records: list[Record], out: Path) -> Section:
                 axes.axvline(edge, color=GREY, linestyle=":", linewidth=1)
         legend_below(canvas, whole, 2)
 
-    reduction = 1 - totals["cogra"].mean() / totals["vsgd"].mean()
+    reduction = 1 - totals[_COGRA].mean() / totals[_VSGD].mean()
     after = (steps > end + 100) & (steps < end + 500)
     late = {key: error[:, after].mean(axis=1) for key, error in errors.items()}
     claims = [
@@ -52,19 +56,18 @@ def write(records: list[Record], out: Path) -> Section:
         ),
         Claim(
             "vSGD's error persists for hundreds of steps after the change, and Cogra's does not",
-            f"mean error 100 to 500 steps after: vSGD {late['vsgd'].mean():.2f}, "
-            f"Cogra {late['cogra'].mean():.2f}",
-            is_lower(late["cogra"], late["vsgd"]),
+            f"mean error 100 to 500 steps after: vSGD {late[_VSGD].mean():.2f}, "
+            f"Cogra {late[_COGRA].mean():.2f}",
+            is_lower(late[_COGRA], late[_VSGD]),
         ),
     ]
     rows = [
-        [name(key), total.mean(), *np.percentile(total, [50, 10, 90])]
-        for key, total in totals.items()
+        [key, total.mean(), *np.percentile(total, [50, 10, 90])] for key, total in totals.items()
     ]
     table = markdown_table(["Total error", "Mean", "Median", "10%", "90%"], rows)
     return Section(
         "Figure 1",
         claims,
-        f"![Figure 1](figure1.png)\n\nAR(0), {len(totals['cogra'])} seeds, "
+        f"![Figure 1](figure1.png)\n\nAR(0), {len(totals[_COGRA])} seeds, "
         f"drawn as means over {width} steps.\n\n{table}",
     )

@@ -70,8 +70,9 @@ def write(records: list[Record], out: Path) -> Section:
     body = f"""\
 ![Figure 2](figure2.png)
 
-VAR(4), {table.seed.nunique()} seeds. Each tuned method is drawn at the setting with the lowest
-geometric mean over all streams. The table has the mean and then the median over seeds.
+VAR({records[0].config["model"]["lags"]}), {table.seed.nunique()} seeds.
+Each tuned method is drawn at the setting with the lowest geometric mean over all streams.
+The table has the mean and then the median over seeds.
 
 {markdown_table(["Stream", *shown], rows)}
 

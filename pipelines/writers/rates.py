@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 from ..records import Record
-from .claims import Claim, Section, all_of, whether
+from .claims import Claim, Section, all_of
 from .markdown import markdown_table
 from .regret import FIT_FROM, Growth, draw_regret, entrants
 from .style import figure, legend_below
@@ -12,7 +12,7 @@ from .style import figure, legend_below
 # Each statement, with the family, the problems that it covers, and the growth that it promises.
 _PROMISES = {
     "OGD at 1/√t has √T regret under convex losses": ("OGD 1/√t", ("",), "√T"),
-    "OGD at 1/t has ln T regret under strongly convex losses (here, in expectation)": (
+    "OGD at 1/t has ln T regret under strongly convex losses (in expectation)": (
         "OGD 1/t", ("squared", "logistic"), "ln T",
     ),
     "Online Newton Step has d ln T regret under exp-concave losses": (
@@ -41,9 +41,9 @@ def write(records: list[Record], out: Path) -> Section:
     claims = []
     for statement, (family, losses, promised) in _PROMISES.items():
         covered = [g[family] for p, g in growths.items() if p.startswith(losses) and family in g]
-        agree = [growth.like == promised for growth in covered]
-        measured = f"{promised} fits better on {sum(agree)} of {len(agree)} streams"
-        claims.append(Claim(statement, measured, all_of(map(whether, agree))))
+        measured = "on each stream: " + ", ".join(growth.like for growth in covered)
+        verdict = all_of(growth.is_like(promised) for growth in covered)
+        claims.append(Claim(f"{statement}, and these streams show it", measured, verdict))
     rows = []
     for problem, field in problems.items():
         finals = {family: entrant.metric("regret").mean() for family, entrant in field.items()}
@@ -59,8 +59,8 @@ def write(records: list[Record], out: Path) -> Section:
 
 Independent examples, {len(entrant.records)} seeds, every method on the {entrant.domain}. A cell has
 the mean regret after {records[0].metrics["rounds"]:,} rounds, then its log-log slope from
-T = {FIT_FROM:,}, and which of ln T and √T fits it better. Both OGD at 1/t and Online Newton Step
-were given a rate that suits the stream's known curvature. MetaGrad was given only the radius.
+T = {FIT_FROM:,}, and its growth, judged as in the simulations. OGD at 1/t and Online Newton Step
+were given a rate that suits the stream's known curvature, and MetaGrad only the radius.
 The talk's rates are upper bounds as T grows, so a stream this long can fail to show one, but cannot
 refute it.
 

@@ -9,7 +9,9 @@ from matplotlib.axes import Axes
 
 from cogra.jit import Floats
 
+from ..config import ConfigError
 from ..records import Record, tidy
+from .claims import Verdict, whether
 from .style import look, mean_with_spread
 
 FIT_FROM = 1000
@@ -68,18 +70,27 @@ class Growth:
     exponent: float
     log_slope: float
     root_slope: float
-    like: Literal["ln T", "√T"]
-    """The one of the last two that fits better."""
+    like: Literal["ln T", "√T", "unclear"]
+    """The one of the last two that fits better, if the exponent lies on its side of a third."""
 
     @classmethod
     def of(cls, entrant: Entrant) -> "Growth":
         rounds, regrets = entrant.curve()
-        late = rounds >= min(FIT_FROM, rounds[-3])
+        late = rounds >= FIT_FROM
+        if late.sum() < 3:
+            raise ConfigError(
+                f"measure.points and dataset.length must give 3 points from round {FIT_FROM:,} on"
+            )
         rounds, mean = rounds[late], regrets.mean(axis=0)[late]
         (log_slope, _), log_misfit, *_ = np.polyfit(np.log(rounds), mean, 1, full=True)
         (root_slope, _), root_misfit, *_ = np.polyfit(np.sqrt(rounds), mean, 1, full=True)
         exponent = np.polyfit(np.log(rounds), np.log(mean), 1)[0] if mean.min() > 0 else np.nan
-        return cls(exponent, log_slope, root_slope, "ln T" if log_misfit < root_misfit else "√T")
+        if (log_misfit < root_misfit) != (exponent < 1 / 3):
+            return cls(exponent, log_slope, root_slope, "unclear")
+        return cls(exponent, log_slope, root_slope, "ln T" if exponent < 1 / 3 else "√T")
+
+    def is_like(self, promised: str) -> Verdict:
+        return "inconclusive" if self.like == "unclear" else whether(self.like == promised)
 
 
 def draw_regret(axes: Axes, field: dict[str, Entrant], markers: bool = True) -> None:

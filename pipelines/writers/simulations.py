@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ..records import Record
-from .claims import Claim, Section, whether
+from .claims import Claim, Section
 from .markdown import markdown_table
 from .regret import FIT_FROM, Growth, draw_regret, entrants
 from .style import figure, legend_below
@@ -32,8 +32,8 @@ def write(records: list[Record], out: Path) -> Section:
                 claims.append(
                     Claim(
                         f"{family}'s regret grows like {_EXPECTED[family]}, {problem}",
-                        f"log-log slope {growth.exponent:.2f}; {growth.like} fits better",
-                        whether(growth.like == _EXPECTED[family]),
+                        f"log-log slope {growth.exponent:.2f}; growth: {growth.like}",
+                        growth.is_like(_EXPECTED[family]),
                     )
                 )
     header = ["", "", "Seeds", "Final regret", "Log-log slope", "Slope on ln T", "Slope on √T"]
@@ -41,7 +41,8 @@ def write(records: list[Record], out: Path) -> Section:
 ![Regret in the two simulations](simulations.png)
 
 Absolute loss on [−1, 1], for {records[0].metrics["rounds"]:,} rounds. Slopes are least-squares fits
-to the mean regret from T = {FIT_FROM:,}.
+to the mean regret from T = {FIT_FROM:,}. Growth is ln T if that fits better than √T and the log-log
+slope is below ⅓, √T in the opposite case, and otherwise unclear.
 
-{markdown_table([*header, "Better fit"], rows)}"""
+{markdown_table([*header, "Growth"], rows)}"""
     return Section("Simulations", claims, body)

@@ -97,7 +97,7 @@ def _text_claims(table: pd.DataFrame, power: pd.DataFrame) -> list[Claim]:
     rivals = table[~table.optimizer.isin(["cogra", "last_value"])].groupby("dataset").loss.min()
     siblings = table[(table.optimizer == "cogra") & (table.setting != "block")]
     margins = {
-        "beats every other method on every data set": rivals,
+        "beats every other method on every data set measured": rivals,
         "beats Cogra's other sharings": siblings.groupby("dataset").loss.min(),
         "beats repeating the last row (not in the paper)": pick(table, "last_value", "").loss,
     }
@@ -120,7 +120,7 @@ def _text_claims(table: pd.DataFrame, power: pd.DataFrame) -> list[Claim]:
     for curvature, source in (("exact", table), ("power", medians)):
         failures = {
             "Global sharing fails": source[source.setting == "global"],
-            "Local sharing fails on EEG and gas": source[
+            "Local sharing fails on EEG and gas, where measured": source[
                 (source.setting == "local") & source.dataset.isin(["EEG", "GAS"])
             ],
         }

@@ -83,7 +83,7 @@ def _halves(
     ]
     table = table.assign(text=texts)
     stationary = table.optimizer.isin(_STATIONARY)
-    for half in (table[stationary], table[~stationary]):
+    for _, half in table.groupby(~stationary):
         columns = list(dict.fromkeys(zip(half.optimizer, half.setting, strict=True)))
         rows = []
         for dataset, row in half.groupby("dataset", sort=False):
