@@ -13,9 +13,8 @@ def apply(params: Floats, inputs: Floats, out: Floats) -> None:
     width = len(inputs)
     bias = span(params, len(out) * width, len(params))
     for i in range(len(out)):
-        out[i] = dot(span(params, i * width, (i + 1) * width), inputs) + (
-            bias[i] if len(bias) else 0.0
-        )
+        product = dot(span(params, i * width, (i + 1) * width), inputs)
+        out[i] = product + (bias[i] if len(bias) else 0.0)
 
 
 @kernel

@@ -75,10 +75,13 @@ def _compile(function: Function, **options: bool) -> Function:
 @functools.cache
 def _source_digest(module: str) -> str:
     """Hash a module with all that it imports from this package, for its kernels and constants."""
-    source = inspect.getsource(sys.modules[module])
-    imported = re.findall(r"^from (cogra\.[\w.]+) import", source, re.MULTILINE)
-    parts = [source, *(_source_digest(name) for name in imported if name in sys.modules)]
-    return hashlib.sha256("".join(parts).encode()).hexdigest()[:10]
+    sources, waiting = {}, [module]
+    while waiting:
+        if (name := waiting.pop()) not in sources:
+            sources[name] = inspect.getsource(sys.modules[name])
+            imported = re.findall(r"^from (cogra\.[\w.]+) import", sources[name], re.MULTILINE)
+            waiting += [name for name in imported if name in sys.modules]
+    return hashlib.sha256("".join(sources.values()).encode()).hexdigest()[:10]
 
 
 @kernel

@@ -12,8 +12,9 @@ from cogra.errors import DivergenceError
 from cogra.jit import Floats, kernel
 from cogra.losses import ABSOLUTE, HINGE, LOSSES, check_labels, evaluate, loss_code
 from cogra.optim.base import Optimizer, check_optimizer
+from cogra.optim.calling import pin, take_step
 from cogra.optim.cogra import Cogra
-from cogra.optim.step import Needs, Step, take_step
+from cogra.optim.step import Needs, Step
 from cogra.optim.variance_based import VarianceBased
 from cogra.optim.workspace import allocate, learned_arrays
 from cogra.vectors import dot
@@ -23,13 +24,14 @@ from cogra.vectors import dot
 def _learn_rows(
     step: Step, code: int, features: Floats, labels: Floats, work: Floats, scores: Floats
 ) -> int:
+    pinned = pin(step)
     for t in range(len(labels)):
         score = scores[t] = dot(step.params, features[t])
         if not math.isfinite(score * score):
             return t
         _, work[0, 0], work[1, 0] = evaluate(code, score, labels[t])
         differentiate(step, features[t], work[0], work[1], work[2])
-        take_step(step)
+        take_step(step, pinned)
     return len(labels)
 
 

@@ -60,8 +60,8 @@ def move_all_means(rate: float, values: Floats, means: Floats, slow: Floats) -> 
 
 
 @kernel
-def _push(values: Floats, means: Floats, scalars: Floats) -> None:
-    surprise, lag, _ = move_all_means(scalars[0], values, means[0], means[1])
+def _push(vectors: Floats, scalars: Floats) -> None:
+    surprise, lag, _ = move_all_means(scalars[0], vectors[2], vectors[0], vectors[1])
     scalars[0], scalars[1], scalars[2] = move_rate(
         scalars[0], scalars[1], scalars[2], surprise, lag
     )
@@ -80,7 +80,7 @@ class SMT(Checkpointable):
     _kind = "SMT"
 
     def __init__(self) -> None:
-        self._means = np.zeros(0)
+        self._vectors = np.zeros(0)
         self._scalars = np.zeros(3)
 
     def push(self, value: ArrayLike) -> tuple[Any, float]:
@@ -88,20 +88,21 @@ class SMT(Checkpointable):
         values = np.array(value, dtype=np.float64)
         if not values.size or not (np.abs(values) < 1e150).all():
             raise ValueError(f"SMT needs finite numbers below 1e150, not {value!r}")
-        if not self._means.size:
-            self._means = np.zeros((2, *values.shape))
-        if values.shape != self._means.shape[1:]:
-            raise ValueError(f"expected shape {self._means.shape[1:]}, not {values.shape}")
-        _push(values.ravel(), self._means.reshape(2, -1), self._scalars)
-        mean = self._means[0]
+        if not self._vectors.size:
+            self._vectors = np.zeros((3, *values.shape))  # x̄, m and the latest value
+        if values.shape != self._vectors.shape[1:]:
+            raise ValueError(f"expected shape {self._vectors.shape[1:]}, not {values.shape}")
+        self._vectors[2] = values
+        _push(self._vectors.reshape(3, -1), self._scalars)
+        mean = self._vectors[0]
         return (mean.copy() if values.ndim else float(mean)), float(self._scalars[0])
 
     def _config(self) -> dict[str, Any]:
         return {}
 
     def _state(self) -> State:
-        return {"means": self._means, "scalars": self._scalars}
+        return {"vectors": self._vectors, "scalars": self._scalars}
 
     def _restore(self, state: State) -> None:
-        self._means = np.zeros(state["means"].shape)
+        self._vectors = np.zeros(state["vectors"].shape)
         restore_arrays(self._state(), state)

@@ -4,14 +4,15 @@ A model's `inputs` are its last rows, newest first, and then the latest exogenou
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from cogra.affine import apply, differentiate
 from cogra.deferred_drift import ERRORS_KEPT, Replay, replay_drift
 from cogra.forecaster import Trace
 from cogra.intervals import Calibration, calibrate, write_radii
 from cogra.jit import Floats, Ints, flush, kernel
-from cogra.optim.step import Step, take_step
+from cogra.optim.calling import pin, take_step
+from cogra.optim.step import Step
 from cogra.vectors import copy, dot, span
 
 
@@ -70,7 +71,7 @@ def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
 
 
 @kernel
-def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bool:
+def _learn_row(step: Step, pinned: Any, buffers: Buffers, row: Floats, exog_width: int) -> bool:
     """Learn a row whose forecast stands in `buffers`. False if the model has diverged."""
     inputs, outputs, errors, rows_seen = buffers
     filled, slopes, bends = outputs[0], outputs[1], outputs[2]
@@ -86,7 +87,7 @@ def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bo
     differentiate(step, inputs[0], slopes, bends, outputs[3])
     _push(inputs[0], exog_width, filled)  # early, so that these stores land before the next row
     if observed:
-        take_step(step)
+        take_step(step, pinned)
     rows_seen[0] += 1
     return True
 
@@ -94,13 +95,14 @@ def _learn_row(step: Step, buffers: Buffers, row: Floats, exog_width: int) -> bo
 @kernel
 def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats) -> bool:
     """Predict and then learn each row. False if the model diverged on the way."""
+    pinned = pin(step)
     for t in range(len(rows)):
         _predict(step.params, buffers.inputs[0], exog, t, buffers.outputs[0])
         if len(forecasts):
             copy(forecasts[t, 0], buffers.outputs[0])
             if forecasts.shape[1] > 1:
                 forecast(step.params, buffers.inputs, exog[t:], forecasts[t])
-        if not _learn_row(step, buffers, rows[t], exog.shape[1]):
+        if not _learn_row(step, pinned, buffers, rows[t], exog.shape[1]):
             return False
     return True
 

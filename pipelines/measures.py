@@ -13,7 +13,8 @@ from cogra.errors import DivergenceError
 from cogra.hindsight import best_weights, total_loss
 from cogra.jit import Floats, kernel
 from cogra.losses import evaluate_all, loss_code
-from cogra.optim.step import Step, take_step
+from cogra.optim.calling import take_one_step
+from cogra.optim.step import Step
 from cogra.optim.variance_based import VarianceBased
 from cogra.optim.workspace import allocate
 
@@ -76,7 +77,7 @@ def _track(step: Step, values: Floats, noise: Floats, errors: Floats) -> None:
     for t in range(len(values)):
         gradient = step.gradient[0] = step.params[0] - values[t]
         step.curvature[0] = 1.0
-        take_step(step)
+        take_one_step(step)
         errors[t] = (step.vectors[-1, 0] - (gradient + noise[t])) ** 2
 
 

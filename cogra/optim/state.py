@@ -11,7 +11,8 @@ from cogra.checkpoint import Checkpointable, State, restore_arrays
 from cogra.errors import DivergenceError
 from cogra.jit import Floats, without_dispatch
 from cogra.optim.base import Optimizer
-from cogra.optim.step import Needs, take_step
+from cogra.optim.calling import take_one_step
+from cogra.optim.step import Needs
 from cogra.optim.workspace import allocate, learned_arrays
 
 
@@ -68,7 +69,7 @@ class OptimizerState(Checkpointable):
         step.params[:] = values
         step.gradient[:] = slopes
         before = {name: array.copy() for name, array in self._state().items()}
-        without_dispatch(take_step, step)(step)
+        without_dispatch(take_one_step, step)(step)
         if not (np.abs(step.params) <= np.finfo(params.dtype).max).all():
             self._restore(before)
             raise DivergenceError(f"{self.optimizer!r} overflowed, so this step was not taken")

@@ -6,8 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from cogra.checkpoint import State
+from cogra.jit import Floats
 from cogra.optim.base import Optimizer
-from cogra.optim.step import Step, address_of
+from cogra.optim.calling import address_of
+from cogra.optim.step import Step
+
+_MARGIN = 72
 
 
 def allocate(optimizer: Optimizer, block_sizes: Sequence[int]) -> Step:
@@ -16,12 +20,12 @@ def allocate(optimizer: Optimizer, block_sizes: Sequence[int]) -> Step:
     size = int(edges[-1])
     vectors, scalars = optimizer.memory(size, len(edges) - 1)
     return Step(
-        params=np.zeros(size),
-        gradient=np.zeros(size),
-        curvature=np.zeros(size),
+        params=_set_apart(np.zeros(size)),
+        gradient=_set_apart(np.zeros(size)),
+        curvature=_set_apart(np.zeros(size)),
         edges=edges,
-        vectors=np.ascontiguousarray(np.atleast_2d(vectors), dtype=np.float64),
-        scalars=np.ascontiguousarray(np.atleast_2d(scalars), dtype=np.float64),
+        vectors=_set_apart(np.atleast_2d(vectors)),
+        scalars=_set_apart(np.atleast_2d(scalars)),
         settings=np.array(optimizer.settings(), dtype=np.float64),
         clock=np.zeros(1, dtype=np.int64),
         radius=math.inf if optimizer.radius is None else float(optimizer.radius),
@@ -29,6 +33,19 @@ def allocate(optimizer: Optimizer, block_sizes: Sequence[int]) -> Step:
         needs=int(optimizer.needs()),
         address=address_of(optimizer.rule()),
     )
+
+
+def _set_apart(array: Floats) -> Floats:
+    """A copy that starts on a cache line, with no other array close by.
+
+    A compiled loop falls back to scalar code for arrays that lie close together. That sums in
+    another order, so the last digits would depend on where the allocator put them.
+    """
+    room = np.empty(array.size + 2 * _MARGIN)
+    start = _MARGIN - room.ctypes.data // 8 % 8
+    placed = room[start : start + array.size].reshape(array.shape)
+    placed[...] = array
+    return placed
 
 
 def learned_arrays(step: Step) -> State:

@@ -41,6 +41,15 @@ def test_rows_one_by_one_equal_all_at_once_with_a_shared_optimizer(optimizer):
         np.testing.assert_array_equal(single.forecast(), forecasts[t + 1])
 
 
+@pytest.mark.parametrize("optimizer", [optim.Cogra(), optim.VSGD()], ids=repr)
+def test_results_do_not_depend_on_where_arrays_lie_in_memory(optimizer):
+    clutter, errors = [], set()
+    for size in range(200):
+        clutter.append(np.zeros(size % 13))
+        errors.add(cogra.backtest(cogra.VAR(3, optimizer), ROWS).mse)
+    assert len(errors) == 1
+
+
 @every_optimizer
 def test_a_var_resumes_exactly(optimizer, tmp_path):
     model = cogra.VAR(2, optimizer, horizon=2, intervals=True)
