@@ -2,7 +2,8 @@
 
 An interval's radius is the column's recent one-step error times a multiplier. Each step ahead and
 column has a multiplier for each of a few levels, which grows at a miss and shrinks at a hit so
-that misses come at the promised rate. Other levels are interpolated.
+that misses come at the promised rate. Other levels are interpolated. Each row of a gap
+adds one step's variance, as it would to a random walk.
 """
 
 import math
@@ -39,6 +40,8 @@ class Calibration(NamedTuple):
     """(4, columns): the one-step errors' fast and slow mean size, the latest size, their count."""
     scales: Floats
     """(horizon + 1, columns): a ring of the scales that stood before each recent row."""
+    gaps: Floats
+    """The same ring, of how many rows each column had then been missing for."""
     multipliers: Floats
     """(horizon, columns, levels)"""
     counts: Floats
@@ -49,7 +52,7 @@ def new_calibration(horizon: int, width: int) -> Calibration:
     growth = np.arange(1, horizon + 1)[:, None, None] ** _PRIOR_POWER
     multipliers = growth * np.tile(_RADII, (width, 1)) * math.sqrt(math.pi / 2)
     scales, counts = np.zeros((horizon + 1, width)), np.zeros((horizon, width))
-    return Calibration(np.zeros((4, width)), scales, multipliers, counts)
+    return Calibration(np.zeros((4, width)), scales, np.zeros_like(scales), multipliers, counts)
 
 
 def level_weights(level: float) -> Floats:
@@ -67,24 +70,32 @@ def calibrate(calibration: Calibration, row: int, errors: Floats) -> None:
     NaN marks a missing cell, or a forecast that was never made. An error of exactly zero is left
     out too: every interval holds it, so a stuck column would shrink them all to nothing.
     """
-    sizes, scales, multipliers, counts = calibration
+    sizes, scales, gaps, multipliers, counts = calibration
     ring = len(scales)
     for h in range(len(errors)):
-        scales_then = scales[(row - h) % ring]
+        then = (row - h) % ring
         for column in range(errors.shape[1]):
-            size, scale = flush(abs(errors[h, column])), scales_then[column]
+            size, scale = flush(abs(errors[h, column])), scales[then, column]
             if size > 0 and scale > 0:
                 counts[h, column] += 1
                 rate = max(_LEAST_RATE, 1 / (counts[h, column] + _PRIOR_ERRORS))
                 for k in range(len(_LEVELS)):
-                    missed = size > scale * multipliers[h, column, k]
+                    missed = size > scale * _widened(multipliers, h, column, k, gaps[then, column])
                     step = min(rate * _GAINS[k], _LARGEST_STEP)
                     multipliers[h, column, k] *= 1 + step * (missed - 1 + _LEVELS[k])
+    now, following = row % ring, (row + 1) % ring
     for column in range(errors.shape[1]):
-        size = flush(abs(errors[0, column]))
+        size, gap = flush(abs(errors[0, column])), gaps[now, column]
         if size > 0:
-            _track_size(sizes, column, size)
-        scales[(row + 1) % ring, column] = _scale(sizes, column)
+            _track_size(sizes, column, size / math.sqrt(gap + 1))
+        scales[following, column] = _scale(sizes, column)
+        gaps[following, column] = gap + 1 if math.isnan(size) and sizes[_COUNT, column] else 0.0
+
+
+@kernel
+def _widened(multipliers: Floats, h: int, column: int, k: int, gap: float) -> float:
+    own, first = multipliers[h, column, k], multipliers[0, column, k]
+    return math.sqrt(own * own + gap * first * first) if gap else float(own)
 
 
 @kernel
@@ -109,12 +120,15 @@ def _scale(sizes: Floats, column: int) -> float:
 @kernel
 def write_radii(calibration: Calibration, row: int, weights: Floats, out: Floats) -> None:
     """The radii of the intervals made before row number `row`, for `level_weights(level)`."""
-    scales = calibration.scales[row % len(calibration.scales)]
+    now = row % len(calibration.scales)
+    scales, gaps = calibration.scales[now], calibration.gaps[now]
     for h in range(len(out)):
         for column in range(out.shape[1]):
             multiplier = ordered = 0.0
             for k in range(len(weights)):
                 # A higher level is never narrower.
-                ordered = max(ordered, calibration.multipliers[h, column, k])
+                ordered = max(
+                    ordered, _widened(calibration.multipliers, h, column, k, gaps[column])
+                )
                 multiplier += weights[k] * ordered
             out[h, column] = multiplier * scales[column]

@@ -10,6 +10,7 @@ from cogra.auto.basics import Records, clear, slot_before
 from cogra.auto.direct import forecast_direct, learn_direct
 from cogra.auto.exogenous import AHEAD, LEARNED, Exogenous, rewind, take_exog
 from cogra.auto.forecasts import Forecasts, as_value
+from cogra.auto.gaps import bounds, extend, stand_in
 from cogra.auto.history import ADJUSTED, History, forecast_from_history, remember
 from cogra.auto.mixing import Mixer, expected_noise, learn_mix, write_weights
 from cogra.auto.readings import admit
@@ -43,10 +44,11 @@ def learn_rows(
             predict(forecasts, recursive, exogenous, slot, exog[t:], paths, trace.forecasts[t])
         if len(trace.radii):
             write_radii(calibration, row_number, level_weights, trace.radii[t])
+        event = False
         if len(exog):
-            _receive_exog(forecasts, recursive, exogenous, slot, exog[t])
+            event = _receive_exog(forecasts, recursive, exogenous, slot, exog[t])
 
-        _observe(history.readings, forecasts, slot, rows[t], errors)
+        _observe(history.readings, history.extents, forecasts, slot, rows[t], event, errors)
         calibrate(calibration, row_number, errors)
         for column in range(columns):
             if not math.isnan(forecasts.outcomes[column, 0]):
@@ -96,12 +98,12 @@ def predict(
 @internal
 def _receive_exog(
     forecasts: Forecasts, recursive: Recursive, exogenous: Exogenous, slot: int, values: Floats
-) -> None:
-    """Add this row's exogenous effect to every forecast that is waiting."""
+) -> bool:
+    """Add this row's effect to every waiting forecast. Returns whether the row is an event."""
     (columns, horizon), features = forecasts.outcomes.shape, exogenous.features[AHEAD]
     rewind(exogenous)
     take_exog(exogenous, AHEAD, values)
-    take_exog(exogenous, LEARNED, values)
+    event = take_exog(exogenous, LEARNED, values)
     for column in range(columns):
         for h in range(horizon):
             made = slot_before(slot, h, horizon)
@@ -109,21 +111,26 @@ def _receive_exog(
             own, mixed = forecasts.members[column, made, RECURSIVE], forecasts.mixed[column, made]
             add_exog_effect(recursive, column, made, features, 1.0, own[h:])
             add_exog_effect(recursive, column, made, features, share, mixed[h:])
+    return event
 
 
 @internal
 def _observe(
-    readings: Records, forecasts: Forecasts, slot: int, row: Floats, errors: Floats
-) -> None:
+    readings: Records, extents: Records, forecasts: Forecasts, slot: int, row: Floats,
+    event: bool, errors: Floats,
+) -> None:  # fmt: skip
     """Compare each cell with every forecast of it: errors for intervals, outcomes for learning."""
     for column, value in enumerate(row):
         expected = as_value(forecasts.origins[column, slot], forecasts.mixed[column, slot, 0])
-        usable = admit(readings[column], value, expected)
+        reading, extent = readings[column], extents[column]
+        usable = admit(reading, value, stand_in(extent, reading, expected), event)
+        if reading["started"] and not reading["gap"]:
+            extend(extent, reading)
         for h in range(len(errors)):
             made = slot_before(slot, h, len(errors))
             origin = forecasts.origins[column, made]
             change, scale = value - origin["level"], origin["scale"]
-            error = change - scale * forecasts.mixed[column, made, h]
+            error = value - as_value(origin, forecasts.mixed[column, made, h])
             errors[h, column] = error if origin["noise"] > 0 else math.nan
             forecasts.outcomes[column, h] = change / scale if usable and scale > 0 else math.nan
 
@@ -134,9 +141,11 @@ def _forecast_columns(
     work: Floats,
 ) -> None:  # fmt: skip
     """Open `slot`, and fill in the members that are not direct. The last value's stays at 0."""
+    horizon = forecasts.outcomes.shape[1]
     for column in range(len(history.readings)):
         reading, origin = history.readings[column], forecasts.origins[column, slot]
         origin["level"], origin["scale"] = reading["level"], reading["scale"]
+        origin["floor"], origin["ceiling"] = bounds(history.extents[column], reading, horizon)
         origin["noise"] = expected_noise(mixer, column) if reading["started"] else 0.0
         if not reading["scale"]:
             continue

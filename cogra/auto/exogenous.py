@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cogra.auto.basics import Allocate, Records
 from cogra.auto.lags import push, standardize
-from cogra.auto.readings import READING, remembered, rescale, start
+from cogra.auto.readings import JUMP, READING, remembered, rescale, start
 from cogra.auto.recursive import INPUT
 from cogra.jit import Floats, internal
 from cogra.vectors import copy
@@ -16,6 +16,7 @@ LEARNED, AHEAD = range(2)
 
 # An input's large moves are its informative ones, so it is clipped later than a column's own past.
 _ROOM = 3.0
+_LONG_REST = 12
 
 
 class Exogenous(NamedTuple):
@@ -30,19 +31,27 @@ def new_exogenous(allocate: Allocate, columns: int) -> Exogenous:
 
 
 @internal
-def take_exog(exogenous: Exogenous, which: int, values: Floats) -> None:
-    """Move one of the copies on by one row."""
+def take_exog(exogenous: Exogenous, which: int, values: Floats) -> bool:
+    """Move one of the copies on by one row.
+
+    Returns whether the row is an event: a column has jumped, or has moved after a long rest.
+    """
+    event = False
     for i, value in enumerate(values):
         reading, change = exogenous.readings[which, i], 0.0
         if not reading["started"]:
             start(reading, value)
         elif not math.isnan(value):
             change, reading["level"] = value - reading["level"], value
+        if change:
+            event |= reading["gap"] >= _LONG_REST or abs(change) > JUMP * reading["scale"]
+        reading["gap"] = 0 if change else reading["gap"] + 1
         if which == LEARNED:
             rescale(reading, change)
         memory, scale = exogenous.memories[which, i * INPUT :][:INPUT], reading["scale"]
         push(memory, remembered(change, scale), _ROOM * scale)
         standardize(exogenous.features[which, i * INPUT :][:INPUT], memory, scale, _ROOM)
+    return event
 
 
 @internal

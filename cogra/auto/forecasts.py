@@ -12,6 +12,8 @@ ORIGIN = np.dtype(
         ("level", "f8"),
         ("scale", "f8"),  # 0 until the column has moved: such a forecast teaches nothing
         ("noise", "f8"),  # the one-step error variance that was expected, in scales
+        ("floor", "f8"),  # the bounds on its values
+        ("ceiling", "f8"),
         ("exog_share", "f8"),  # the weight of the member that reads exogenous columns
     ]
 )
@@ -39,4 +41,4 @@ def new_forecasts(allocate: Allocate, columns: int, horizon: int, members: int) 
 
 @internal
 def as_value(origin: Record, change: float) -> float:
-    return float(origin.level + origin.scale * change)
+    return float(min(max(origin.level + origin.scale * change, origin.floor), origin.ceiling))

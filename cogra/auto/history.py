@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cogra.auto.basics import Allocate, Record, Records, clip
+from cogra.auto.gaps import EXTENT
 from cogra.auto.lags import SUMS, push
 from cogra.auto.readings import JUMP, READING, is_gross, remembered
 from cogra.auto.seasons import Seasons, expect, learn_season, new_seasons, relearn_season
@@ -21,6 +22,7 @@ TRACKER = np.dtype([(name, "f8") for name in ("rate", "mean", "slow", "variance"
 
 class History(NamedTuple):
     readings: Records  # (columns,) of READING
+    extents: Records  # (columns,) of EXTENT
     memories: Floats  # (columns, 2, SUMS + lags)
     trackers: Records  # (columns,) of TRACKER, on the level less its season
     seasons: Seasons
@@ -29,6 +31,7 @@ class History(NamedTuple):
 def new_history(allocate: Allocate, columns: int, lags: int, hint: int) -> History:
     return History(
         readings=allocate((columns,), READING),
+        extents=allocate((columns,), EXTENT),
         memories=allocate((columns, 2, SUMS + lags)),
         trackers=allocate((columns,), TRACKER),
         seasons=new_seasons(allocate, columns, hint),

@@ -21,7 +21,7 @@ READING = np.dtype(
         ("after_jump", "f8"),
         ("moves", "i8"),  # changes that were not zero
         ("calm_moves", "i8"),  # the latest run of them that were tiny for the scale
-        ("gap", "i8"),  # rows since the level was a value
+        ("gap", "i8"),  # rows since the level was a value; in an exogenous column, a new value
         ("started", "i8"),
         ("just_jumped", "i8"),
         ("shift_lead", "i8"),  # how many more jumps lasted than came straight back
@@ -43,14 +43,17 @@ _CALM_MOVES, _YOUTH = 3, 8
 
 
 @internal
-def admit(reading: Record, value: float, forecast: float) -> bool:
-    """Move the level on by one row. Returns whether its change is one to learn from."""
+def admit(reading: Record, value: float, forecast: float, event: bool) -> bool:
+    """Move the level on by one row. Returns whether its change is one to learn from.
+
+    A jump that comes with an exogenous `event` has a likely cause, and is not held back.
+    """
     if not reading.started:
         start(reading, value)
         return False
     usable = not math.isnan(value)
     if usable:
-        usable = not _is_held_back(reading, value, forecast)
+        usable = not _is_held_back(reading, value, forecast) or event
         rescale(reading, (value - reading.level) / math.sqrt(reading.gap + 1))
     level = value if usable else forecast
     reading.change = level - reading.level

@@ -111,6 +111,49 @@ def test_gaps_leave_forecasts_finite_and_good(gap):
     assert model.periods[0] == (24,)
 
 
+DYING = {
+    "a day": wave(9000),
+    "a week": wave(9000, period=168),
+    "a day over a wandering level": wave(9000) + 0.3 * noise(9000, seed=1).cumsum(),
+    "no whole period": np.sin(np.arange(9000) / 7.3) + 0.01 * noise(9000),
+}
+
+
+@pytest.mark.parametrize("series", DYING)
+def test_a_dead_column_stays_in_its_range_and_recovers(series):
+    whole = DYING[series]
+    rows = whole.copy()
+    rows[900:8000] = np.nan
+    forecasts = backtest(AutoForecaster(6), rows).forecasts[924:8000]
+    seen, slack = whole[:900], 0.1 * np.ptp(whole[:900])
+    assert seen.min() - slack < forecasts.min() <= forecasts.max() < seen.max() + slack
+    assert mse(errors(rows)[8100:]) < 1.5 * mse(errors(whole)[8100:])
+
+
+@pytest.mark.parametrize(("end", "level"), [(872, 0.0), (900, 1e6)], ids=["spike", "shift"])
+def test_a_jump_before_a_column_dies_is_not_taken_for_a_trend(end, level):
+    rows = autoregression(3000)
+    rows[870:end] += 1e6
+    rows[900:] = np.nan
+    assert np.abs(backtest(AutoForecaster(), rows).forecasts[900:] - level).max() < 5
+
+
+@pytest.mark.parametrize("slope", [-0.5, 0.5])
+def test_a_trend_goes_on_through_a_gap_for_as_long_as_it_was_seen(slope):
+    rows = slope * np.arange(6000) + noise(6000)
+    rows[1000:] = np.nan
+    reached = backtest(AutoForecaster(), rows).forecasts.ravel() / slope
+    assert reached[1200] == pytest.approx(1200, abs=30)
+    assert reached[-1] == pytest.approx(2000, abs=50)
+
+
+def test_a_rare_jump_that_an_exogenous_column_explains_is_learned():
+    starts = np.random.default_rng(0).integers(100, 200, 40).cumsum()
+    offer = np.isin(np.arange(starts[-1] + 1), starts).astype(float)
+    made = errors(40 * offer + noise(len(offer)), exog=offer[:, None])
+    assert np.abs(made[starts[-10:]]).mean() < 20
+
+
 def test_an_empty_row_teaches_nothing_and_takes_its_forecast():
     model = trained(np.c_[wave(300), autoregression(300)], horizon=3)
     forecast, before = model.forecast(), {k: v.copy() for k, v in model._arrays().items()}

@@ -47,6 +47,25 @@ def test_intervals_widen_with_the_level_and_along_a_random_walk():
     assert radii[4, 15, 0] / radii[4, 0, 0] == pytest.approx(4, rel=0.3)
 
 
+@both
+def test_intervals_widen_through_a_gap_and_narrow_after_it(make):
+    rows = autoregression(3000)
+    rows[1000:2000] = np.nan
+    result = backtest(make(3), rows, level=0.9)
+    widths = (result.upper - result.lower)[:, :, 0]
+    assert (np.diff(widths[1002:2001], axis=0) > 0).all()
+    assert widths[1099, 0] == pytest.approx(10 * widths[1000, 0])
+    np.testing.assert_allclose(widths[2001:2100].mean(axis=0), widths[900:1000].mean(axis=0), 0.25)
+
+
+def test_the_first_value_after_a_gap_in_a_random_walk_is_covered():
+    rows = noise(3000, 16).cumsum(axis=0)
+    rows[np.arange(3000) % 200 >= 150] = np.nan
+    result = backtest(AutoForecaster(), rows, level=0.9)
+    inside = (result.lower[:, 0] <= rows) & (rows <= result.upper[:, 0])
+    assert inside[200::200].mean() == pytest.approx(0.9, abs=0.06)
+
+
 def test_a_constant_has_an_interval_of_no_width():
     np.testing.assert_array_equal(trained(np.full(50, 2.5)).forecast_interval(), [[[2.5]]] * 2)
 
