@@ -1,7 +1,6 @@
 """Time a row of predict-then-learn for a VAR under Cogra-block, beside other online learners."""
 
 import os
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -23,7 +22,7 @@ from .speed_peers import Timed
 
 # (columns, lags, rows). Peers that loop in Python get the first twentieth of the rows.
 SIZES = ((1, 4, 400_000), (3, 3, 200_000), (14, 3, 40_000), (64, 4, 4000))
-REPEATS = 7
+REPEATS = 9
 _FIRST_BACKTEST = """
 import time, cogra
 model, backtest = cogra.VAR(), cogra.backtest
@@ -34,14 +33,14 @@ print(time.perf_counter() - start)
 
 
 def microseconds(contenders: dict[str, tuple[Timed, int]]) -> dict[str, float]:
-    """Median wall time a row. Contenders take turns, so a busy moment slows them all."""
+    """The least wall time a row. Contenders take turns, so all share the quiet moments."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(REPEATS + 1):
+    for _ in range(REPEATS):
         for name, (run, rows) in contenders.items():
             start = time.perf_counter()
             run()
             times[name].append((time.perf_counter() - start) / rows * 1e6)
-    return {name: statistics.median(values[1:]) for name, values in times.items()}
+    return {name: min(values) for name, values in times.items()}
 
 
 def stream(width: int, length: int) -> Floats:
@@ -127,7 +126,7 @@ def main() -> None:
 # Speed
 
 From `make benchmark BENCHMARKS=speed`, on {hardware("vowpalwabbit", "river", "padasip")}.
-Times are wall times, as the median of {REPEATS} interleaved runs, without compilation.
+Times are wall times, as the least of {REPEATS} interleaved runs, without compilation.
 
 ## A whole stream
 

@@ -80,22 +80,21 @@ def read_rows(
     return _read(cells, None, columns, what, position, largest)
 
 
-def plain_row_reader(columns: Columns, largest: float) -> Callable[[Any], Floats | None]:
-    """A quick `read_row` for arrays and complete dicts of floats, which gives None for the rest."""
-    values, shape, names = np.empty((1, columns.width)), (columns.width,), columns.names
-    cells, keys = values[0], set(names or ())
-    find_unusable = without_dispatch(first_unusable, values, largest)
+def plain_row_reader(columns: Columns, largest: float, out: Floats) -> Callable[[Any], bool]:
+    """A quick `read_row` into `out`, for arrays and complete dicts of floats. Else False."""
+    cells, shape, names, keys = out[0], (columns.width,), columns.names, set(columns.names or ())
+    find_unusable = without_dispatch(first_unusable, out, largest)
 
-    def read(row: Any) -> Floats | None:
+    def read(row: Any) -> bool:
         if type(row) is np.ndarray and row.shape == shape and row.dtype is _FLOAT:
             cells[...] = row
         elif type(row) is dict and names and row.keys() == keys:
             if not _PLAIN_CELLS.issuperset(map(type, row.values())):
-                return None
+                return False
             cells[...] = [row[name] for name in names]
         else:
-            return None
-        return values if find_unusable(values, largest) < 0 else None
+            return False
+        return find_unusable(out, largest) < 0
 
     return read
 

@@ -1,8 +1,10 @@
 """What every forecaster does with callers' data, so that a model deals in plain matrices only."""
 
 import copy
+import weakref
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -61,7 +63,7 @@ class Forecaster(Checkpointable):
         self._counter = np.zeros(1, dtype=np.int64)
         self._columns: Columns | None = None
         self._exog_columns = Columns(0)
-        self._plain: Callable[[Any], Floats | None] | None = None
+        self._read_plain: Callable[[Any], bool] = lambda row: False
         self._clock = Clock()
 
     @property
@@ -98,11 +100,8 @@ class Forecaster(Checkpointable):
     def learn_one(self, row: Any, exog: Any = None) -> None:
         """Learn from one row: an array, a Series or a dict. The first row fixes the columns."""
         # The general path costs more than learning does, so the usual rows take a shortcut.
-        if exog is None and self._plain is not None:
-            values = self._plain(row)
-            if values is not None and self._learn(values, NO_EXOG, NO_TRACE):
-                return
-        self._feed(self._prepare(row, exog, single=True), NO_TRACE)
+        if not (exog is None and self._read_plain(row) and self._learn_plain()):
+            self._feed(self._prepare(row, exog, single=True), NO_TRACE)
 
     def learn_many(self, rows: Any, exog: Any = None) -> None:
         """Learn from rows in order: an array or a DataFrame. Forecasts continue a time index."""
@@ -147,6 +146,11 @@ class Forecaster(Checkpointable):
     @abstractmethod
     def _arrays(self) -> dict[str, Any]:
         """The arrays that hold all that has been learned; checkpoints read and refill them."""
+
+    def _learner_of(self, row: Floats) -> Callable[[], bool]:
+        """`_learn` for whatever `row` then holds. A model may know a shorter way."""
+        # A weak reference, or a large model would wait for the garbage collector.
+        return partial(type(self)._learn, weakref.proxy(self), row, NO_EXOG, NO_TRACE)
 
     def _check_level(self, level: float) -> None:
         if not (isinstance(level, float | np.floating) and 0 < level < 1):
@@ -233,7 +237,10 @@ class Forecaster(Checkpointable):
     def _begin(self, columns: Columns, exog_columns: Columns) -> None:
         self._start(columns.width, exog_columns.width)
         self._columns, self._exog_columns = columns, exog_columns
-        self._plain = None if exog_columns.width else plain_row_reader(columns, self._largest_value)
+        if not exog_columns.width:
+            row = np.empty((1, columns.width))
+            self._learn_plain = self._learner_of(row)
+            self._read_plain = plain_row_reader(columns, self._largest_value, row)
 
     def _state(self) -> State:
         state = {"metadata": self.metadata, "rows_seen": self.rows_seen}

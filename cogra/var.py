@@ -1,5 +1,7 @@
 """Online vector autoregression: the Cogra paper's model."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -100,6 +102,12 @@ class VAR(Forecaster):
             self._step, self._buffers, self._flight, self._calibration, self._replay,
             rows, exog, trace, weights,
         )  # fmt: skip
+
+    def _learner_of(self, row: Floats) -> Callable[[], bool]:
+        if self._intervals:
+            return super()._learner_of(row)
+        arguments = self._step, self._buffers, row, NO_EXOG, NO_TRACE.forecasts
+        return partial(self._learn_rows, *arguments)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
         return self._roll_out(self._step.params, self._buffers.inputs, exog, out)
