@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.ticker import LogFormatter
+from matplotlib.ticker import LogLocator
 
 from ..records import Record
 from .claims import Claim, Section, is_lower, require, whether
@@ -39,7 +39,8 @@ def write(records: list[Record], out: Path) -> Section:
         axes.set(xscale="log", xlabel="Cumulative loss / Cogra-block's, at the best setting")
         axes.invert_yaxis()
         axes.xaxis.set_major_formatter("{x:g}")
-        axes.xaxis.set_minor_formatter(LogFormatter(minor_thresholds=(2, 1)))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 3, 5)))
+        axes.xaxis.set_minor_formatter("")
         canvas.legend(loc="outside right center")
 
     rows = [
