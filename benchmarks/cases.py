@@ -11,6 +11,7 @@ import pandas as pd
 from river import datasets as river
 from statsmodels.datasets import co2, danish_data, elec_equip, sunspots
 
+from cogra.checks import LARGEST_SQUARABLE
 from cogra.jit import Floats, Ints
 from cogra.tables import read_table
 from pipelines.datasets import UnavailableError
@@ -45,7 +46,7 @@ class Case:
 
     def score(self, forecasts: Floats, origins: Ints) -> float:
         """Score `forecasts`, which are (origins, steps, columns). Infinite if any is not finite."""
-        if not (np.abs(forecasts) < 1e150).all():
+        if not (np.abs(forecasts) < LARGEST_SQUARABLE).all():
             return np.inf
         targets = self.targets(origins, forecasts.shape[1])
         errors = np.nanmean((forecasts - targets) ** 2, axis=(0, 1))

@@ -6,6 +6,8 @@ from numbers import Integral, Real
 
 MEMORY_LIMIT = 2 * 2**30
 """The most bytes that one model's state may take."""
+LARGEST_SQUARABLE = 1e150
+"""Below this size, sums of squares stay finite."""
 
 
 def check_count(name: str, value: object, least: int) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from cogra.checks import check_count
+from cogra.checks import LARGEST_SQUARABLE, check_count
 from cogra.errors import DivergenceError
 from cogra.forecaster import NO_TRACE, Forecaster, Trace
 from cogra.jit import Floats, kernel
@@ -74,7 +74,8 @@ def backtest(
             unwritten[diverged_at:] = np.nan
     mse, coverage = _score(batch.rows, trace.forecasts, trace.radii, warmup)
     if diverged_at is None and mse == math.inf:  # only the later steps, or their sum, overflowed
-        diverged_at = int(np.argmin((np.abs(trace.forecasts) < 1e150).all(axis=(1, 2))))
+        sound = (np.abs(trace.forecasts) < LARGEST_SQUARABLE).all(axis=(1, 2))
+        diverged_at = int(np.argmin(sound))
     if diverged_at is not None:
         mse = math.inf
         warnings.warn(f"{model!r} diverged at row {diverged_at}", RuntimeWarning, stacklevel=2)

@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from cogra.checkpoint import Checkpointable, State, restore_arrays
+from cogra.checks import LARGEST_SQUARABLE
 from cogra.jit import Floats, flush, flush_square, kernel
 
 # At exactly 0 or 1 the recursion could never move again.
@@ -86,8 +87,8 @@ class SMT(Checkpointable):
     def push(self, value: ArrayLike) -> tuple[Any, float]:
         """Take in a value. Returns the mean, and the weight that the past gets at the next push."""
         values = np.array(value, dtype=np.float64)
-        if not values.size or not (np.abs(values) < 1e150).all():
-            raise ValueError(f"SMT needs finite numbers below 1e150, not {value!r}")
+        if not values.size or not (np.abs(values) < LARGEST_SQUARABLE).all():
+            raise ValueError(f"SMT needs finite numbers below {LARGEST_SQUARABLE:g}, not {value!r}")
         if not self._vectors.size:
             self._vectors = np.zeros((3, *values.shape))  # x̄, m and the latest value
         if values.shape != self._vectors.shape[1:]:

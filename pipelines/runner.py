@@ -40,7 +40,7 @@ class Runner:
             elif cached := read_cached(path := cache_path(self.cache, run, digests)):
                 records[number] = cached
             else:
-                labels_of(run)
+                labels_of(run)  # a wrong config fails here, before any run starts
                 batches[dataset, run.seed].append((number, run, path))
         with tqdm(total=len(runs), initial=len(records), desc=title, unit="run") as progress:
             if batches:

@@ -10,7 +10,7 @@ from cogra.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
 from cogra.auto.mixing import read_weights
 from cogra.auto.seasons import latest_changes
 from cogra.auto.state import MEMBERS, learned_arrays, new_state
-from cogra.checks import check_count
+from cogra.checks import LARGEST_SQUARABLE, check_count
 from cogra.drift import read_drift
 from cogra.forecaster import Forecaster, Trace
 from cogra.intervals import level_weights, new_calibration, write_radii
@@ -34,7 +34,7 @@ class AutoForecaster(Forecaster):
     """
 
     _kind = "AutoForecaster"
-    _largest_value = 1e150  # it only squares its inputs
+    _largest_value = LARGEST_SQUARABLE  # it only squares its inputs
 
     def __init__(self, horizon: int = 1, *, period: int | None = None) -> None:
         super().__init__(horizon)

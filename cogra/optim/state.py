@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from cogra.checkpoint import Checkpointable, State, restore_arrays
+from cogra.checks import LARGEST_SQUARABLE
 from cogra.errors import DivergenceError
 from cogra.jit import Floats, without_dispatch
 from cogra.optim.base import Optimizer
@@ -79,10 +80,12 @@ class OptimizerState(Checkpointable):
         array = np.asarray(values, dtype=np.float64)
         if array.shape != self._shape:
             raise ValueError(f"{name} has shape {array.shape}, and {self._shape} was expected")
-        usable = np.abs(array) < 1e150  # rules square them
+        usable = np.abs(array) < LARGEST_SQUARABLE  # rules square them
         if not usable.all():
             position = np.argwhere(~usable)[0].tolist()
-            raise ValueError(f"{name}{position} is {array[*position]}; it must be below 1e150")
+            raise ValueError(
+                f"{name}{position} is {array[*position]}; it must be below {LARGEST_SQUARABLE:g}"
+            )
         return array.ravel()[self._order]
 
     def _shared(self, curvature: ArrayLike | None) -> Floats:

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from cogra.checks import LARGEST_SQUARABLE
 from cogra.tables.cells import Cells, Texts, matches
 from cogra.tables.numbers import NUMBER, SPELLINGS, is_marker, normalized, parse_numbers
 from cogra.tables.options import Options, TableError, quote
 
-_LARGEST = 1e150
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _SIGNS_OF_GROUPING = {"": r"\d{3}", ".": r"\d\.\d{3}", ",": r"\d,\d{3}"}
 
@@ -90,12 +90,12 @@ class Values:
         if mark not in SPELLINGS:
             doubtful = matches(normalized(text), ".*[.,].*" if mark else ".*,.*")
             faulty |= doubtful.reshape(text.shape) & ~np.isnan(values)
-        return values, faulty | (np.abs(values) > _LARGEST)
+        return values, faulty | (np.abs(values) > LARGEST_SQUARABLE)
 
 
 def _fault(cell: str, value: float, mark: str) -> str:
     remedy = f"correct it, or pass --missing={quote(cell)} if it means that there is no value"
-    if abs(value) > _LARGEST:
+    if abs(value) > LARGEST_SQUARABLE:
         return f"is too large; {remedy}"
     if not matches(normalized(np.array([cell], dtype=object)), NUMBER)[0]:
         return f"is not a number; {remedy}, or choose other --columns"
