@@ -72,7 +72,7 @@ def backtest(
         diverged_at = model.rows_seen - first_row
         for unwritten in trace[:3]:
             unwritten[diverged_at:] = np.nan
-    mse, coverage = _score(batch.rows, trace.forecasts, trace.radii, warmup)
+    mse, coverage = _score(batch.rows, trace.forecasts, trace.radii, min(warmup, count))
     if diverged_at is None and mse == math.inf:  # only the later steps, or their sum, overflowed
         sound = (np.abs(trace.forecasts) < LARGEST_SQUARABLE).all(axis=(1, 2))
         diverged_at = int(np.argmin(sound))
@@ -92,15 +92,19 @@ def backtest(
 
 @kernel
 def _score(rows: Floats, forecasts: Floats, radii: Floats, warmup: int) -> tuple[float, float]:
-    steps = forecasts.shape[1]
+    count, steps, width = forecasts.shape
+    targets, made, reach = rows.flat, forecasts.flat, radii.flat
+    # The forecasts made at one row lie in memory as their targets do. At one step, all of them do,
+    # and a single long run vectorizes.
+    runs, run_length = max(count - steps + 1 - warmup, 0), steps * width
+    if steps == 1:
+        runs, run_length = 1, runs * width
     total = cells = covered = 0.0
-    for t in range(warmup, len(rows) - steps + 1):
-        for h in range(steps):
-            targets, made = rows[t + h], forecasts[t, h]
-            for i in range(len(targets)):
-                if not math.isnan(targets[i]):
-                    error = made[i] - targets[i]
-                    total += error * error
-                    cells += 1
-                    covered += len(radii) > 0 and abs(error) <= radii[t, h, i]
+    for t in range(warmup, warmup + runs):
+        for i in range(run_length):
+            target, cell = targets[t * width + i], t * steps * width + i
+            error, present = made[cell] - target, not math.isnan(target)
+            total += error * error if present else 0.0
+            cells += present
+            covered += len(radii) > 0 and abs(error) <= reach[cell]
     return (math.inf if math.isnan(total) else total / cells), covered / cells

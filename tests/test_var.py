@@ -18,15 +18,25 @@ def test_later_steps_feed_forecasts_back():
     np.testing.assert_array_equal(model.forecast(2), model.forecast()[:2])
 
 
-def test_mse_covers_the_origins_whose_targets_all_exist_and_skips_missing_cells():
-    rows = ROWS.copy()
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("steps", [1, 3])
+def test_scores_cover_the_origins_whose_targets_all_exist_and_skip_missing_cells(width, steps):
+    rows = ROWS[:, :width].copy()
     rows[50, 0] = rows[70] = np.nan
-    result = cogra.backtest(cogra.VAR(1, horizon=4), rows, horizon=3, warmup=20)
-    assert result.forecasts.shape == (200, 3, 2)
+    model = cogra.VAR(1, horizon=4, intervals=True)
+    result = cogra.backtest(model, rows, horizon=steps, warmup=20, level=0.8)
+    assert result.forecasts.shape == (200, steps, width)
     assert not result.forecasts[0].any()
-    errors = [result.forecasts[t] - rows[t : t + 3] for t in range(20, 198)]
-    assert result.mse == pytest.approx(np.nanmean(np.square(errors)))
-    assert np.isnan(cogra.backtest(cogra.VAR(1), rows, warmup=200).mse)
+    origins = range(20, 201 - steps)
+    targets = np.array([rows[t : t + steps] for t in origins])
+    assert result.mse == pytest.approx(np.nanmean((result.forecasts[origins] - targets) ** 2))
+    within = (result.lower[origins] <= targets) & (targets <= result.upper[origins])
+    assert result.coverage == pytest.approx(within[~np.isnan(targets)].mean())
+
+
+@pytest.mark.parametrize("warmup", [200, 201, 10**30])
+def test_a_warmup_that_takes_every_row_leaves_no_score(warmup):
+    assert np.isnan(cogra.backtest(cogra.VAR(1), ROWS, warmup=warmup).mse)
 
 
 def test_an_empty_row_teaches_nothing_and_its_forecast_is_the_next_lag():
