@@ -74,7 +74,9 @@ def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
 def _learn_row(step: Step, pinned: Any, buffers: Buffers, row: Floats, exog_width: int) -> bool:
     """Learn a row whose forecast stands in `buffers`. False if the model has diverged."""
     inputs, outputs, errors, rows_seen = buffers
-    filled, slopes, bends = outputs[0], outputs[1], outputs[2]
+    width = len(row)
+    filled, slopes = span(outputs[0], 0, width), span(outputs[1], 0, width)
+    bends = span(outputs[2], 0, width)
     if not math.isfinite(dot(filled, filled)):
         return False
     latest, observed = errors[rows_seen[0] & (ERRORS_KEPT - 1)], False
@@ -93,18 +95,27 @@ def _learn_row(step: Step, pinned: Any, buffers: Buffers, row: Floats, exog_widt
 
 
 @kernel
-def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats) -> bool:
-    """Predict and then learn each row. False if the model diverged on the way."""
-    pinned = pin(step)
+def _learn_rows(
+    step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats, width: int
+) -> bool:
+    pinned, predicted = pin(step), span(buffers.outputs[0], 0, width)
     for t in range(len(rows)):
-        _predict(step.params, buffers.inputs[0], exog, t, buffers.outputs[0])
+        _predict(step.params, buffers.inputs[0], exog, t, predicted)
         if len(forecasts):
-            copy(forecasts[t, 0], buffers.outputs[0])
+            copy(span(forecasts[t, 0], 0, width), predicted)
             if forecasts.shape[1] > 1:
                 forecast(step.params, buffers.inputs, exog[t:], forecasts[t])
-        if not _learn_row(step, pinned, buffers, rows[t], exog.shape[1]):
+        if not _learn_row(step, pinned, buffers, span(rows[t], 0, width), exog.shape[1]):
             return False
     return True
+
+
+@kernel
+def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats) -> bool:
+    """Predict and then learn each row. False if the model diverged on the way."""
+    if rows.shape[1] == 1:  # given the constant, the compiler drops every loop over columns
+        return _learn_rows(step, buffers, rows, exog, forecasts, 1)
+    return _learn_rows(step, buffers, rows, exog, forecasts, rows.shape[1])
 
 
 @kernel

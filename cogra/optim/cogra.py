@@ -19,26 +19,34 @@ def _average(averages: Floats, block: int, rate: float, value: float) -> float:
 
 
 @kernel
+def _move_block(step: Step, b: int, start: int, stop: int) -> None:
+    rates, variances, mean_variances = step.scalars[0], step.scalars[1], step.scalars[2]
+    gradient, rate = span(step.gradient, start, stop), rates[b]
+    means, slow = span(step.vectors[-1], start, stop), span(step.vectors[-2], start, stop)
+    surprise, lag, mean_norm = move_all_means(rate, gradient, means, slow)
+    rates[b], variance, mean_variances[b] = move_rate(
+        rate, variances[b], mean_variances[b], surprise, lag
+    )
+    variances[b] = variance
+    square = variance + mean_norm
+    if step.settings[0]:
+        rate = rates[b] if step.clock[0] > 1 else 0.0
+        square = _average(step.scalars[4], b, rate, dot(gradient, gradient))
+    curvature = _average(step.scalars[3], b, rate, step.curvature[b])
+    eta = optimal_rate(mean_norm, square, curvature)
+    add_scaled(span(step.params, start, stop), -eta, gradient)
+
+
+@kernel
 def _block_step(step: Step) -> None:
     if step.needs == Needs.HESSIAN_PRODUCT:
         iterate_power(step)
-    rates, variances, mean_variances = step.scalars[0], step.scalars[1], step.scalars[2]
     for b in range(len(step.edges) - 1):
         start, stop = step.edges[b], step.edges[b + 1]
-        gradient, rate = span(step.gradient, start, stop), rates[b]
-        means, slow = span(step.vectors[-1], start, stop), span(step.vectors[-2], start, stop)
-        surprise, lag, mean_norm = move_all_means(rate, gradient, means, slow)
-        rates[b], variance, mean_variances[b] = move_rate(
-            rate, variances[b], mean_variances[b], surprise, lag
-        )
-        variances[b] = variance
-        square = variance + mean_norm
-        if step.settings[0]:
-            rate = rates[b] if step.clock[0] > 1 else 0.0
-            square = _average(step.scalars[4], b, rate, dot(gradient, gradient))
-        curvature = _average(step.scalars[3], b, rate, step.curvature[b])
-        eta = optimal_rate(mean_norm, square, curvature)
-        add_scaled(span(step.params, start, stop), -eta, gradient)
+        if stop - start == 1:  # given the constant, the compiler drops every loop over the block
+            _move_block(step, b, start, start + 1)
+        else:
+            _move_block(step, b, start, stop)
 
 
 @kernel
