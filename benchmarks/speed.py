@@ -32,15 +32,20 @@ print(time.perf_counter() - start)
 """
 
 
-def microseconds(contenders: dict[str, tuple[Timed, int]]) -> dict[str, float]:
-    """The least wall time a row. Contenders take turns, so all share the quiet moments."""
+def microseconds(contenders: dict[str, tuple[Timed, int]]) -> dict[str, Floats]:
+    """The least and the median wall time a row. Contenders take turns, to share quiet moments."""
     times: dict[str, list[float]] = {name: [] for name in contenders}
     for _ in range(REPEATS):
         for name, (run, rows) in contenders.items():
             start = time.perf_counter()
             run()
             times[name].append((time.perf_counter() - start) / rows * 1e6)
-    return {name: min(values) for name, values in times.items()}
+    return {name: np.quantile(values, [0, 0.5]) for name, values in times.items()}
+
+
+def cell(figures: Floats, spec: str) -> str:
+    least, median = figures
+    return f"{least:{spec}} ({median:{spec}})"
 
 
 def stream(width: int, length: int) -> Floats:
@@ -69,7 +74,8 @@ def whole_streams() -> str:
                 }
             )
         ours = times.pop("cogra")
-        table.append([f"{width}, {lags}", ours, *(f"{t / ours:,.1f}" for t in times.values())])
+        ratios = [cell(theirs / ours, ",.1f") for theirs in times.values()]
+        table.append([f"{width}, {lags}", cell(ours, "#.3g"), *ratios])
     return markdown_table(["Columns, lags", "cogra, µs a row", *times], table)
 
 
@@ -89,7 +95,8 @@ def row_by_row() -> str:
         "river, dicts": speed_peers.river(rows, 3),
     }
     times = microseconds({name: (run, len(rows)) for name, run in contenders.items()})
-    table = [[name, time, f"{times['river, dicts'] / time:.2f}"] for name, time in times.items()]
+    river = times["river, dicts"]
+    table = [[name, cell(own, "#.3g"), cell(river / own, ".2f")] for name, own in times.items()]
     return markdown_table(["", "µs a row", "river's time over this"], table)
 
 
@@ -102,7 +109,7 @@ def quiet_stretches() -> str:
         times = microseconds(
             {name: (partial(backtest, rows, 3, rule), len(rows)) for name, rows in streams.items()}
         )
-        table.append([f"`{rule!r}`", f"{times['quiet'] / times['lively']:.2f}"])
+        table.append([f"`{rule!r}`", cell(times["quiet"] / times["lively"], ".2f")])
     return markdown_table(["Optimizer", "Time on 99,000 rows of zeros / on lively rows"], table)
 
 
@@ -126,7 +133,8 @@ def main() -> None:
 # Speed
 
 From `make benchmark BENCHMARKS=speed`, on {hardware("vowpalwabbit", "river", "padasip")}.
-Times are wall times, as the least of {REPEATS} interleaved runs, without compilation.
+Times are wall times of {REPEATS} interleaved runs, without compilation. Each cell gives the figure
+from the least times, and in brackets the figure from the medians.
 
 ## A whole stream
 
