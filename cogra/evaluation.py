@@ -94,8 +94,8 @@ def backtest(
 def _score(rows: Floats, forecasts: Floats, radii: Floats, warmup: int) -> tuple[float, float]:
     count, steps, width = forecasts.shape
     targets, made, reach = rows.flat, forecasts.flat, radii.flat
-    # The forecasts made at one row lie in memory as their targets do. At one step, all of them do,
-    # and a single long run vectorizes.
+    # The forecasts made at one row lie in memory as their targets do. With one step, the whole
+    # array lines up with `rows`, and that single long run vectorizes.
     runs, run_length = max(count - steps + 1 - warmup, 0), steps * width
     if steps == 1:
         runs, run_length = 1, runs * width

@@ -39,6 +39,14 @@ def test_a_warmup_that_takes_every_row_leaves_no_score(warmup):
     assert np.isnan(cogra.backtest(cogra.VAR(1), ROWS, warmup=warmup).mse)
 
 
+@pytest.mark.parametrize(("count", "warmup"), [(0, 0), (2, 0), (200, 198), (200, 199)])
+def test_fewer_rows_than_the_horizon_after_the_warmup_leave_no_score(count, warmup):
+    result = cogra.backtest(cogra.VAR(1, horizon=3), ROWS[:count], warmup=warmup)
+    assert result.forecasts.shape == (count, 3, 2)
+    assert np.isnan(result.mse)
+    assert result.diverged_at is None
+
+
 def test_an_empty_row_teaches_nothing_and_its_forecast_is_the_next_lag():
     model = cogra.VAR(2, optim.Adam(0.1), horizon=2)
     model.learn_many(ROWS)
