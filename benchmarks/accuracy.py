@@ -18,6 +18,7 @@ from benchmarks.peers import Peer, grids
 from benchmarks.report import hardware, markdown_table, save
 from cogra.jit import Floats
 from pipelines.datasets.changepoint import ChangePoint
+from pipelines.writers.markdown import three_digits
 
 LEVEL = 0.9
 SEEDS = 10
@@ -127,7 +128,7 @@ def peer_tables(cases: Iterable[Case]) -> str:
                 scores.append(np.nan if best is None else tried[best].scores[horizon])
                 if best:
                     details.append([case.name, horizon, name, best, tried[best].seconds])
-            cells = [f"**{s:#.3g}**" if s == np.nanmin(scores) else s for s in scores]
+            cells = [f"**{three_digits(s)}**" if s == np.nanmin(scores) else s for s in scores]
             summary.append([case.name, horizon, *cells])
     return "\n\n".join(
         [

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ import cogra
 from cogra import optim
 from cogra.jit import Floats
 from pipelines.datasets.changepoint import ChangePoint
+from pipelines.writers.markdown import three_digits
 
 from . import speed_peers
 from .report import hardware, markdown_table, save
@@ -43,9 +45,9 @@ def microseconds(contenders: dict[str, tuple[Timed, int]]) -> dict[str, Floats]:
     return {name: np.quantile(values, [0, 0.5]) for name, values in times.items()}
 
 
-def cell(figures: Floats, spec: str) -> str:
+def cell(figures: Floats, show: Callable[[float], str] = three_digits) -> str:
     least, median = figures
-    return f"{least:{spec}} ({median:{spec}})"
+    return f"{show(least)} ({show(median)})"
 
 
 def stream(width: int, length: int) -> Floats:
@@ -74,8 +76,8 @@ def whole_streams() -> str:
                 }
             )
         ours = times.pop("cogra")
-        ratios = [cell(theirs / ours, ",.1f") for theirs in times.values()]
-        table.append([f"{width}, {lags}", cell(ours, "#.3g"), *ratios])
+        ratios = [cell(theirs / ours, "{:,.1f}".format) for theirs in times.values()]
+        table.append([f"{width}, {lags}", cell(ours), *ratios])
     return markdown_table(["Columns, lags", "cogra, µs a row", *times], table)
 
 
@@ -96,7 +98,7 @@ def row_by_row() -> str:
     }
     times = microseconds({name: (run, len(rows)) for name, run in contenders.items()})
     river = times["river, dicts"]
-    table = [[name, cell(own, "#.3g"), cell(river / own, ".2f")] for name, own in times.items()]
+    table = [[name, cell(own), cell(river / own, "{:.2f}".format)] for name, own in times.items()]
     return markdown_table(["", "µs a row", "river's time over this"], table)
 
 
@@ -109,7 +111,7 @@ def quiet_stretches() -> str:
         times = microseconds(
             {name: (partial(backtest, rows, 3, rule), len(rows)) for name, rows in streams.items()}
         )
-        table.append([f"`{rule!r}`", cell(times["quiet"] / times["lively"], ".2f")])
+        table.append([f"`{rule!r}`", cell(times["quiet"] / times["lively"], "{:.2f}".format)])
     return markdown_table(["Optimizer", "Time on 99,000 rows of zeros / on lively rows"], table)
 
 
