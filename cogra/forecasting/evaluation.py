@@ -12,6 +12,7 @@ from cogra.checks import LARGEST_SQUARABLE, check_count
 from cogra.compiled.jit import Floats, kernel
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
+from cogra.forecasting.levels import interval_scores
 from cogra.optim.tracing import Tracer
 
 
@@ -132,15 +133,17 @@ def backtest(
         raise ValueError(f"backtest takes a forecaster such as VAR(), not {model!r}")
     steps = model._check_steps("horizon", horizon)
     warmup = check_count("warmup", warmup, 0)
+    scores = NO_TRANSCRIPT.scores
     if level is not None:
-        model._check_level(level)
+        scores = interval_scores(level)
+        model._require_quantiles()
     batch = model._prepare(rows, exog, ahead=steps - 1)
     count, width = batch.rows.shape
     transcript = Transcript(
         forecasts=np.empty((count, steps, width)),
-        radii=NO_TRANSCRIPT.radii if level is None else np.empty((count, steps, width)),
+        bands=NO_TRANSCRIPT.bands if level is None else np.empty((count, 2, steps, width)),
         drift=np.empty((count, width)) if drift else NO_TRANSCRIPT.drift,
-        level=float(level or 0),
+        scores=scores,
     )
     tracer = Tracer() if trace else None
     first_row, diverged_at = model.rows_seen, None
@@ -150,7 +153,7 @@ def backtest(
         diverged_at = model.rows_seen - first_row
         for unwritten in transcript[:3]:
             unwritten[diverged_at:] = np.nan
-    mse, coverage = _score(batch.rows, transcript.forecasts, transcript.radii, min(warmup, count))
+    mse, coverage = _score(batch.rows, transcript.forecasts, transcript.bands, min(warmup, count))
     if diverged_at is None and mse == math.inf:  # only the later steps, or their sum, overflowed
         sound = (np.abs(transcript.forecasts) < LARGEST_SQUARABLE).all(axis=(1, 2))
         diverged_at = int(np.argmin(sound))
@@ -164,8 +167,8 @@ def backtest(
         forecasts=transcript.forecasts,
         mse=mse,
         diverged_at=diverged_at,
-        lower=None if level is None else transcript.forecasts - transcript.radii,
-        upper=None if level is None else transcript.forecasts + transcript.radii,
+        lower=None if level is None else transcript.bands[:, 0],
+        upper=None if level is None else transcript.bands[:, 1],
         coverage=None if level is None else coverage,
         drift=transcript.drift if drift else None,
         trace=table,
@@ -181,9 +184,9 @@ def row_losses(forecasts: Floats, rows: Floats) -> Floats:
 
 
 @kernel
-def _score(rows: Floats, forecasts: Floats, radii: Floats, warmup: int) -> tuple[float, float]:
+def _score(rows: Floats, forecasts: Floats, bands: Floats, warmup: int) -> tuple[float, float]:
     count, steps, width = forecasts.shape
-    targets, made, reach = rows.flat, forecasts.flat, radii.flat
+    targets, made, ends = rows.flat, forecasts.flat, bands.flat
     # The forecasts made at one row lie in memory as their targets do. With one step, the whole
     # array lines up with `rows`, and that single long run vectorizes.
     runs, run_length = max(count - steps + 1 - warmup, 0), steps * width
@@ -196,7 +199,11 @@ def _score(rows: Floats, forecasts: Floats, radii: Floats, warmup: int) -> tuple
             error, present = made[cell] - target, not math.isnan(target)
             total += error * error if present else 0.0
             cells += present
-            covered += len(radii) > 0 and abs(error) <= reach[cell]
+    size = steps * width
+    for t in range(warmup, len(bands) - steps + 1):
+        for i in range(size):
+            target, lower = targets[t * width + i], 2 * t * size + i
+            covered += (ends[lower] <= target) & (target <= ends[lower + size])
     if not cells:
         return math.nan, math.nan
     return (math.inf if math.isnan(total) else total / cells), covered / cells

@@ -22,6 +22,7 @@ from cogra.data.columns import (
     read_rows,
 )
 from cogra.errors import DivergenceError
+from cogra.forecasting.levels import check_levels, interval_scores, quantile_scores
 from cogra.optim.tracing import Tracer
 from cogra.storage.checkpoint import Checkpointable, State, restore_arrays
 
@@ -35,17 +36,18 @@ class Transcript(NamedTuple):
 
     forecasts: Floats
     """(rows, steps, columns)"""
-    radii: Floats
-    """(rows, steps, columns): half the width of each interval at `level`."""
+    bands: Floats
+    """(rows, 2, steps, columns): the quantiles at `scores`. Only wanted with `forecasts`."""
     drift: Floats
     """(rows, columns), after the row is learned."""
-    level: float
+    scores: Floats
+    """The standard normal scores -z and +z of the bands' ends; empty without bands."""
 
     def after(self, rows: int) -> "Transcript":
-        return Transcript(self.forecasts[rows:], self.radii[rows:], self.drift[rows:], self.level)
+        return Transcript(self.forecasts[rows:], self.bands[rows:], self.drift[rows:], self.scores)
 
 
-NO_TRANSCRIPT = Transcript(np.zeros((0, 0, 0)), np.zeros((0, 0, 0)), np.zeros((0, 0)), 0.0)
+NO_TRANSCRIPT = Transcript(*(np.zeros((0,) * dimensions) for dimensions in (3, 4, 2, 1)))
 
 
 class Forecaster(Checkpointable):
@@ -188,7 +190,44 @@ class Forecaster(Checkpointable):
         >>> model.forecast(steps=2).round().ravel()
         array([10., 30.])
         """
-        return self._label(self._forecast(steps, exog))
+        shape, future = self._read_request(steps, exog)
+        out = np.empty(shape)
+        if not self._predict(future, out):
+            raise self._divergence()
+        return self._label(out)
+
+    def forecast_quantiles(self, levels: Any, steps: int | None = None, exog: Any = None) -> Any:
+        """The values that each of the next cells stays below, with the probabilities `levels`.
+
+        Parameters
+        ----------
+        levels
+            A list, tuple or array of distinct numbers between 0 and 1, in any order.
+        steps
+            How many rows: at most the model's `horizon`, which is the default.
+        exog
+            A row of exogenous values for each step, if the model was given any.
+
+        Returns
+        -------
+        An array of (levels, steps, columns). Where the columns have names, a DataFrame whose
+        columns are (name, level) pairs.
+
+        Examples
+        --------
+        >>> from cogra import AutoForecaster
+        >>> model = AutoForecaster()
+        >>> model.learn_many({"load": np.random.default_rng(0).normal(100, 1, 2000)})
+        >>> model.forecast_quantiles([0.025, 0.5, 0.975])["load"].round()
+              0.025  0.500  0.975
+        2000   98.0  100.0  102.0
+        """
+        levels = check_levels(levels)
+        quantiles = self._forecast_at(quantile_scores(levels), steps, exog)
+        if self._columns is None or self._columns.names is None:
+            return quantiles
+        table = quantiles.transpose(1, 2, 0).reshape(quantiles.shape[1], -1)
+        return self._frame(table, _pairs(self._columns.index, levels))
 
     def forecast_interval(
         self, steps: int | None = None, level: float = 0.9, exog: Any = None
@@ -217,10 +256,8 @@ class Forecaster(Checkpointable):
         >>> round(lower.item()), round(upper.item())
         (98, 102)
         """
-        self._check_level(level)
-        centre = self._forecast(steps, exog)
-        radii = self._radii(len(centre), float(level))
-        return self._label(centre - radii), self._label(centre + radii)
+        lower, upper = self._forecast_at(interval_scores(level), steps, exog)
+        return self._label(lower), self._label(upper)
 
     @abstractmethod
     def _start(self, width: int, exog_width: int) -> None:
@@ -235,11 +272,11 @@ class Forecaster(Checkpointable):
 
     @abstractmethod
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        """Write the next rows to `out` without changing the state. Are they all finite?"""
+        """Write the next rows to `out` without changing the state. False if they diverge."""
 
     @abstractmethod
-    def _radii(self, steps: int, level: float) -> Floats:
-        """Half the width of each of the next intervals, as (steps, columns)."""
+    def _quantiles(self, scores: Floats, exog: Floats, out: Floats) -> bool:
+        """`_predict` for the quantiles at standard normal `scores`, as (levels, steps, columns)."""
 
     @abstractmethod
     def _drift(self) -> Floats:
@@ -260,9 +297,12 @@ class Forecaster(Checkpointable):
         # A weak reference, or a large model would wait for the garbage collector.
         return partial(type(self)._learn, weakref.proxy(self), row, NO_EXOG, NO_TRANSCRIPT)
 
-    def _check_level(self, level: float) -> None:
-        if not (isinstance(level, float | np.floating) and 0 < level < 1):
-            raise ValueError(f"level must be between 0 and 1, such as 0.9, not {level!r}")
+    def _require_quantiles(self) -> None:
+        """Raise `ValueError` if this model has none."""
+
+    def _divergence(self) -> DivergenceError:
+        """The error for a forecast that diverges."""
+        return DivergenceError(f"{self!r} has diverged, and its forecast overflows")
 
     def _check_steps(self, name: str, steps: int | None) -> int:
         if steps is None:
@@ -279,22 +319,32 @@ class Forecaster(Checkpointable):
             raise ValueError(f"there is no {what} yet; call learn_one or learn_many first")
         return self._columns
 
-    def _forecast(self, steps: int | None, exog: Any) -> Floats:
+    def _read_request(self, steps: int | None, exog: Any) -> tuple[tuple[int, int], Floats]:
+        """The shape of the forecast that is asked for, and its exogenous values."""
         if not (type(steps) is int and 0 < steps <= self._horizon):
             steps = self._check_steps("steps", steps)
-        out = np.empty((steps, (self._columns or self._require_rows("forecast")).width))
+        shape = steps, (self._columns or self._require_rows("forecast")).width
         future = NO_EXOG
         if exog is not None or self._exog_columns.width:
             future, _ = self._read_exog(exog, (steps,), single=steps == 1 and _is_one_row(exog))
-        if not self._predict(future, out):
-            raise DivergenceError(f"{self!r} has diverged, and its forecast overflows")
+        return shape, future
+
+    def _forecast_at(self, scores: Floats, steps: int | None, exog: Any) -> Floats:
+        self._require_quantiles()
+        shape, future = self._read_request(steps, exog)
+        out = np.empty((len(scores), *shape))
+        if not self._quantiles(scores, future, out):
+            raise self._divergence()
         return out
 
     def _label(self, values: Floats) -> Any:
         if self._columns is None or self._columns.names is None:
             return values
+        return self._frame(values, self._columns.index.view())
+
+    def _frame(self, values: Floats, columns: pd.Index) -> pd.DataFrame:
         index = self._clock.upcoming(self.rows_seen, len(values))
-        return pd.DataFrame(values, index=index, columns=self._columns.index.view(), copy=False)
+        return pd.DataFrame(values, index=index, columns=columns, copy=False)
 
     def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "_Batch":
         """Check a whole call's input, before anything is learned from it."""
@@ -372,6 +422,13 @@ class _Batch(NamedTuple):
     exog: Floats
     exog_columns: Columns
     index: Any
+
+
+def _pairs(names: pd.Index, levels: list[float]) -> pd.MultiIndex:
+    """Each name with each level. `from_product` would take longer than a short series does."""
+    codes: Any = np.divmod(np.arange(len(names) * len(levels)), len(levels))
+    tiers: Any = [names.to_flat_index(), pd.Index(np.array(levels))]
+    return pd.MultiIndex(tiers, codes, verify_integrity=False)
 
 
 def _is_one_row(exog: Any) -> bool:

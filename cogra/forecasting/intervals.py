@@ -2,17 +2,18 @@
 
 An interval's radius is the column's recent one-step error times a multiplier. Each step ahead and
 column has a multiplier for each of a few levels, which grows at a miss and shrinks at a hit so
-that misses come at the promised rate. Other levels are interpolated. Each row of a gap
-adds one step's variance, as it would to a random walk.
+that misses come at the promised rate. Other levels are interpolated, and a quantile is one end
+of an interval. Each row of a gap adds one step's variance, as it would to a random walk.
 """
 
 import math
+from itertools import pairwise
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from cogra.compiled.jit import Floats, flush, kernel
+from cogra.compiled.jit import Floats, exact, flush, kernel
 
 
 def _normal_radius(level: float) -> float:
@@ -69,12 +70,15 @@ def calibration_entries(calibration: Calibration) -> dict[str, Floats]:
     }
 
 
-def level_weights(level: float) -> Floats:
-    """The combination of the tracked levels' multipliers that gives this level's."""
-    radius = _normal_radius(level)
-    inside = min(max(radius, _RADII[0]), _RADII[-1])
-    weights = np.array([np.interp(inside, _RADII, unit) for unit in np.eye(len(_RADII))])
-    return weights * (radius / inside)
+def score_weights(score: float) -> Floats:
+    """How much of the rise to each tracked level's multiplier an interval of ±`score` takes.
+
+    No weight falls as the score grows, so that not even rounding can make quantiles cross.
+    """
+    size = abs(score)
+    shares = [(size - below) / (own - below) for below, own in pairwise((0.0, *_RADII))]
+    beyond = max(size / _RADII[-1], 1.0)
+    return np.array([beyond * min(max(share, 0.0), 1.0) for share in shares])
 
 
 @kernel
@@ -131,18 +135,30 @@ def _scale(sizes: Floats, column: int) -> float:
     return float(mean * (1 + 2 / max(sizes[_COUNT, column], 1.0) ** 2))
 
 
-@kernel
-def write_radii(calibration: Calibration, row: int, weights: Floats, out: Floats) -> None:
-    """The radii of the intervals made before row number `row`, for `level_weights(level)`."""
+@exact
+def write_band(
+    calibration: Calibration, row: int, weights: Floats, centre: Floats, out: Floats
+) -> None:
+    """Both ends of the intervals about `centre`, made before row number `row`."""
     now = row % len(calibration.scales)
     scales, gaps = calibration.scales[now], calibration.gaps[now]
-    for h in range(len(out)):
-        for column in range(out.shape[1]):
-            multiplier = ordered = 0.0
-            for k in range(len(weights)):
+    for h in range(len(centre)):
+        for column in range(centre.shape[1]):
+            multiplier = below = 0.0
+            for k in range(len(_LEVELS)):
                 # A higher level is never narrower.
-                ordered = max(
-                    ordered, _widened(calibration.multipliers, h, column, k, gaps[column])
-                )
-                multiplier += weights[k] * ordered
-            out[h, column] = multiplier * scales[column]
+                own = max(below, _widened(calibration.multipliers, h, column, k, gaps[column]))
+                multiplier += weights[k] * (own - below)
+                below = own
+            middle, radius = centre[h, column], multiplier * scales[column]
+            out[0, h, column], out[1, h, column] = middle - radius, middle + radius
+
+
+def write_quantiles(
+    calibration: Calibration, row: int, scores: Floats, centre: Floats, out: Floats
+) -> None:
+    """The quantiles at standard normal `scores`, as (levels, steps, columns)."""
+    band = np.empty((2, *centre.shape))
+    for level, score in enumerate(scores.tolist()):
+        write_band(calibration, row, score_weights(score), centre, band)
+        out[level] = band[int(score > 0)]

@@ -203,6 +203,60 @@ def test_asking_too_early_or_too_far_says_what_to_do(make):
         model.forecast_interval(level=90)
 
 
+def test_quantiles_come_in_the_order_asked_and_never_cross(make):
+    model = trained(make, exog=EXOG[:80])
+    levels = np.linspace(0.001, 0.999, 500)
+    quantiles = model.forecast_quantiles(levels, exog=EXOG[80:])
+    assert quantiles.shape == (500, 3, 2)
+    assert (np.diff(quantiles, axis=0) >= 0).all()
+    assert (quantiles[0] < quantiles[-1]).all()
+    some = model.forecast_quantiles((levels[400], levels[7]), 2, EXOG[80:82])
+    np.testing.assert_array_equal(some, quantiles[[400, 7], :2])
+
+
+def test_an_interval_is_a_pair_of_quantiles(make):
+    model = trained(make)
+    np.testing.assert_allclose(
+        model.forecast_interval(level=0.8), model.forecast_quantiles([0.1, 0.9])
+    )
+    lower, upper = model.forecast_interval(level=1 - 1e-16)
+    assert np.isfinite([lower, upper]).all()
+    assert (lower < upper).all()
+
+
+@pytest.mark.parametrize("names", [["b", "a"], [7, "a"], [("x", 2), ("x", 1)]])
+def test_named_quantiles_are_labelled_by_name_and_then_level(make, names):
+    levels = [0.9, 0.1, 0.5]
+    model = trained(make, FRAME.set_axis(pd.Index(names), axis=1))
+    frame = model.forecast_quantiles(levels)
+    assert list(frame) == [(name, level) for name in names for level in levels]
+    assert frame.index.equals(model.forecast().index)
+    plain = trained(make, FRAME).forecast_quantiles([0.1])
+    np.testing.assert_array_equal(frame[names[1], 0.1], plain["b", 0.1])
+    np.testing.assert_array_equal(frame.xs(0.1, axis=1, level=1), plain)
+    np.testing.assert_array_equal(plain, trained(make).forecast_quantiles([0.1])[0])
+
+
+@pytest.mark.parametrize(
+    ("levels", "message"),
+    [
+        ([], "levels must be a list such as"),
+        (0.5, "levels must be a list such as"),
+        ("0.5", "levels must be a list such as"),
+        ([0.1, 0.5, 0.5], "the level 0.5 is given more than once"),
+        ([10, 50], "between 0 and 1, such as 0.9, not 10"),
+        ([0.5, 1.0], "not 1.0"),
+        (np.array([0.0]), "not 0.0"),
+        ([np.nan], "not nan"),
+        (["0.5"], "not '0.5'"),
+        (np.array([[0.1, 0.9]]), r"not \[0.1, 0.9\]"),
+    ],
+)
+def test_bad_levels_are_named(make, levels, message):
+    with pytest.raises(ValueError, match=message):
+        trained(make).forecast_quantiles(levels)
+
+
 def test_exog_of_the_wrong_length_gives_the_length_expected(make):
     model = trained(make, exog=EXOG[:80])
     for call, message in [

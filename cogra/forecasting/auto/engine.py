@@ -26,13 +26,13 @@ from cogra.forecasting.auto.recursive import (
 from cogra.forecasting.auto.state import FIRST_DIRECT, MEAN, RECURSIVE, SEASON, State
 from cogra.forecasting.drift import read_drift, track_drift
 from cogra.forecasting.forecaster import Transcript
-from cogra.forecasting.intervals import Calibration, calibrate, write_radii
+from cogra.forecasting.intervals import Calibration, calibrate, write_band
 
 
 @exact
 def learn_rows(
     state: State, calibration: Calibration, rows_seen: Ints, rows: Floats, exog: Floats,
-    transcript: Transcript, level_weights: Floats,
+    transcript: Transcript, score_weights: Floats,
 ) -> None:  # fmt: skip
     history, exogenous, recursive, direct, forecasts, mixer, drift, scratch = state
     errors, paths = scratch.errors, scratch.paths
@@ -42,8 +42,9 @@ def learn_rows(
         slot, next_slot = row_number % horizon, (row_number + 1) % horizon
         if len(transcript.forecasts):
             predict(forecasts, recursive, exogenous, slot, exog[t:], paths, transcript.forecasts[t])
-        if len(transcript.radii):
-            write_radii(calibration, row_number, level_weights, transcript.radii[t])
+        if len(transcript.bands):
+            centre, band = transcript.forecasts[t], transcript.bands[t]
+            write_band(calibration, row_number, score_weights, centre, band)
         event = False
         if len(exog):
             event = _receive_exog(forecasts, recursive, exogenous, slot, exog[t])

@@ -17,9 +17,9 @@ from cogra.forecasting.drift import read_drift
 from cogra.forecasting.forecaster import Forecaster, Transcript
 from cogra.forecasting.intervals import (
     calibration_entries,
-    level_weights,
     new_calibration,
-    write_radii,
+    score_weights,
+    write_quantiles,
 )
 
 _NO_WEIGHTS = np.zeros(0)
@@ -98,7 +98,7 @@ class AutoForecaster(Forecaster):
         return True
 
     def _run(self, rows: Floats, exog: Floats, transcript: Transcript) -> None:
-        weights = level_weights(transcript.level) if len(transcript.radii) else _NO_WEIGHTS
+        weights = score_weights(transcript.scores[1]) if len(transcript.bands) else _NO_WEIGHTS
         arguments = self._parts, self._calibration, self._counter, rows, exog, transcript, weights
         without_dispatch(engine.learn_rows, *arguments)(*arguments)
 
@@ -109,10 +109,11 @@ class AutoForecaster(Forecaster):
         )
         return bool(np.isfinite(out).all())
 
-    def _radii(self, steps: int, level: float) -> Floats:
-        radii = np.empty((steps, len(self._parts.history.readings)))
-        write_radii(self._calibration, self.rows_seen, level_weights(level), radii)
-        return radii
+    def _quantiles(self, scores: Floats, exog: Floats, out: Floats) -> bool:
+        centre = np.empty(out.shape[1:])
+        sound = self._predict(exog, centre)
+        write_quantiles(self._calibration, self.rows_seen, scores, centre, out)
+        return sound
 
     def _drift(self) -> Floats:
         drift = np.empty(len(self._parts.history.readings))

@@ -11,7 +11,7 @@ from cogra.compiled.pointers import pin
 from cogra.compiled.vectors import copy, dot, span
 from cogra.convex.affine import apply, differentiate
 from cogra.forecasting.forecaster import Transcript
-from cogra.forecasting.intervals import Calibration, calibrate, write_radii
+from cogra.forecasting.intervals import Calibration, calibrate, write_band
 from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, Replay, replay_drift
 from cogra.optim.calling import take_step
 from cogra.optim.step import Step
@@ -135,17 +135,18 @@ def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecas
 @kernel
 def learn_rows_in_detail(
     step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration, replay: Replay,
-    rows: Floats, exog: Floats, transcript: Transcript, level_weights: Floats,
+    rows: Floats, exog: Floats, transcript: Transcript, score_weights: Floats,
 ) -> bool:  # fmt: skip
     """`learn_rows`, with calibration if `flight` has slots, and with all of `transcript`."""
     for t in range(len(rows)):
         row_number = buffers.rows_seen[0]
-        if len(transcript.radii):
-            write_radii(calibration, row_number, level_weights, transcript.radii[t])
         if len(flight.params):
             _launch(flight, step.params, buffers.inputs[LATEST], row_number)
         if not learn_rows(step, buffers, rows[t : t + 1], exog[t:], transcript.forecasts[t:]):
             return False
+        if len(transcript.bands):
+            centre, band = transcript.forecasts[t], transcript.bands[t]
+            write_band(calibration, row_number, score_weights, centre, band)
         if len(flight.params):
             _advance(flight, row_number, rows[t], exog[t:])
             calibrate(calibration, row_number, flight.errors)
@@ -157,14 +158,14 @@ def learn_rows_in_detail(
 @kernel
 def learn_rows_traced(
     notes: Notes, step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration,
-    replay: Replay, rows: Floats, exog: Floats, transcript: Transcript, level_weights: Floats,
+    replay: Replay, rows: Floats, exog: Floats, transcript: Transcript, score_weights: Floats,
 ) -> int:  # fmt: skip
     """`learn_rows_in_detail`, with a note of each step. Returns how many rows were learned."""
-    forecasts, radii, drift, level = transcript
+    forecasts, bands, drift, scores = transcript
     for t in range(len(rows)):
         if not learn_rows_in_detail(
             step, buffers, flight, calibration, replay, rows[t : t + 1], exog[t:],
-            Transcript(forecasts[t:], radii[t:], drift[t:], level), level_weights,
+            Transcript(forecasts[t:], bands[t:], drift[t:], scores), score_weights,
         ):  # fmt: skip
             return t
         note_step(step, notes, t)

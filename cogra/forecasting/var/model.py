@@ -11,9 +11,9 @@ from cogra.compiled.jit import Floats, is_compiled, without_dispatch
 from cogra.forecasting.forecaster import NO_EXOG, NO_TRANSCRIPT, Forecaster, Transcript
 from cogra.forecasting.intervals import (
     calibration_entries,
-    level_weights,
     new_calibration,
-    write_radii,
+    score_weights,
+    write_quantiles,
 )
 from cogra.forecasting.var import loop
 from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, new_replay, replay_drift
@@ -40,7 +40,7 @@ class VAR(Forecaster):
     horizon
         The most steps ahead that it can forecast.
     intervals
-        Whether to calibrate `forecast_interval`, at about the cost of a full forecast for each row.
+        Whether to calibrate intervals and quantiles, at about the cost of a forecast for each row.
 
     References
     ----------
@@ -137,7 +137,7 @@ class VAR(Forecaster):
 
     def _in_detail(self, rows: Floats, exog: Floats, transcript: Transcript) -> tuple[Any, ...]:
         """The arguments of `loop.learn_rows_in_detail`."""
-        weights = level_weights(transcript.level) if len(transcript.radii) else _NO_WEIGHTS
+        weights = score_weights(transcript.scores[1]) if len(transcript.bands) else _NO_WEIGHTS
         state = self._step, self._buffers, self._flight, self._calibration, self._replay
         return *state, rows, exog, transcript, weights
 
@@ -150,15 +150,15 @@ class VAR(Forecaster):
     def _predict(self, exog: Floats, out: Floats) -> bool:
         return self._roll_out(self._step.params, self._buffers.inputs, exog, out)
 
-    def _check_level(self, level: float) -> None:
-        super()._check_level(level)
+    def _require_quantiles(self) -> None:
         if not self._intervals:
             raise ValueError("this VAR does not calibrate intervals; create it with intervals=True")
 
-    def _radii(self, steps: int, level: float) -> Floats:
-        radii = np.empty((steps, self._buffers.outputs.shape[1]))
-        write_radii(self._calibration, self.rows_seen, level_weights(level), radii)
-        return radii
+    def _quantiles(self, scores: Floats, exog: Floats, out: Floats) -> bool:
+        centre = np.empty(out.shape[1:])
+        sound = self._predict(exog, centre)
+        write_quantiles(self._calibration, self.rows_seen, scores, centre, out)
+        return sound
 
     def _drift(self) -> Floats:
         drift = np.empty(self._buffers.outputs.shape[1])

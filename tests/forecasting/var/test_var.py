@@ -89,8 +89,17 @@ def test_calibration_does_not_change_forecasts():
     np.testing.assert_array_equal(
         cogra.backtest(plain, ROWS).forecasts, cogra.backtest(calibrated, ROWS).forecasts
     )
-    with pytest.raises(ValueError, match="create it with intervals=True"):
-        plain.forecast_interval()
+    for call in (plain.forecast_interval, lambda: plain.forecast_quantiles([0.5])):
+        with pytest.raises(ValueError, match="create it with intervals=True"):
+            call()
+
+
+def test_quantiles_are_symmetric_about_the_forecast():
+    model = cogra.VAR(2, horizon=3, intervals=True)
+    model.learn_many(ROWS)
+    low, median, high = model.forecast_quantiles([0.2, 0.5, 0.8])
+    np.testing.assert_array_equal(median, model.forecast())
+    np.testing.assert_allclose(high - median, median - low)
 
 
 def test_drift_rises_at_a_change_however_often_it_is_read():
