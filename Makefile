@@ -30,7 +30,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-BENCHMARKS ?= speed accuracy ablation scaling startup command reproduction
+BENCHMARKS ?= speed accuracy leaderboard ablation scaling startup command reproduction
 benchmark: $(VENV)/.installed-benchmark
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 

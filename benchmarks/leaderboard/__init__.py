@@ -1,0 +1,1 @@
+"""AutoForecaster on tasks of GIFT-Eval and the Chronos benchmark, and on held-out series."""

@@ -1,0 +1,67 @@
+"""What a task asks of a forecaster. The released commit runs this file, so it needs no cogra."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+MEDIAN = LEVELS.index(0.5)
+WIDTHS = (20, 40, 60, 80)
+"""The central intervals, in percent, whose ends are the other levels."""
+
+
+class Problem(NamedTuple):
+    """A table whose last `windows` stretches are each forecast from all that precedes them."""
+
+    table: pd.DataFrame
+    horizon: int
+    windows: int
+
+    @property
+    def origins(self) -> range:
+        """The first row of each window."""
+        return range(len(self.table) - self.windows * self.horizon, len(self.table), self.horizon)
+
+    def split(self) -> Iterator[tuple[Floats, Floats]]:
+        """Each window's history and targets, as (rows, columns)."""
+        rows = self.table.to_numpy(dtype=float)
+        return ((rows[:origin], rows[origin : origin + self.horizon]) for origin in self.origins)
+
+    def follow(self, model: Any, quantiles: Callable[[Any], Floats]) -> Floats:
+        """Ask an online model for its `quantiles` at each origin, as it goes on learning."""
+        forecasts = []
+        for start, origin in zip([0, *self.origins], self.origins, strict=False):
+            model.learn_many(self.table.iloc[start:origin])
+            forecasts.append(quantiles(model))
+        return np.array(forecasts)
+
+
+Forecaster = Callable[[Problem], Floats]
+"""It returns quantiles, as (windows, levels, steps, columns)."""
+
+
+@dataclass(frozen=True)
+class Task:
+    name: str
+    tables: Callable[[], list[pd.DataFrame]]
+    horizon: int
+    windows: int
+    season: int
+    """For MASE, seasonal naive and statsforecast. AutoForecaster is never told."""
+    pooled: bool = True
+    """Whether the quantile loss is one ratio of sums, or the mean of each series' ratio."""
+
+    def problems(self) -> list[Problem]:
+        return [Problem(table, self.horizon, self.windows) for table in self.tables()]
+
+
+def from_intervals(median: Any, intervals: list[tuple[Any, Any]]) -> Floats:
+    """The quantiles, from the lower and upper ends of an interval for each of `WIDTHS`."""
+    lower, upper = zip(*intervals, strict=True)
+    return np.array([*reversed(lower), median, *upper], dtype=float)

@@ -1,0 +1,71 @@
+import hashlib
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from benchmarks.leaderboard import sources
+from pipelines.datasets import UnavailableError
+
+
+@pytest.fixture
+def serve(server, no_data, monkeypatch):
+    """Serve a generated text at a file's address, and pin its hash unless told not to."""
+    monkeypatch.delenv("COGRA_OFFLINE")
+    monkeypatch.setattr(sources, "HOST", server.url)
+
+    def put(name, text, pinned=True):
+        file, body = sources.FILES[name], text.encode()
+        server.replies[f"/{file.commit}/{file.path}".replace(" ", "%20")] = [body]
+        if pinned:
+            digest = hashlib.sha256(body).hexdigest()
+            monkeypatch.setitem(sources.FILES, name, replace(file, sha256=digest))
+
+    return put
+
+
+def test_l2c_arrives_once_and_loses_its_incident_columns(serve, server, no_data):
+    stamps = pd.date_range("2020-11-01", periods=24, freq="5min", tz="UTC", name="date")
+    columns = {"Order cycle time": np.arange(24), "Unable to connect": 1, "activity_Create": 2}
+    serve("l2c", pd.DataFrame(columns, stamps).to_csv())
+    assert sources.l2c("h")[0].to_numpy().tolist() == [[5.5, 2], [17.5, 2]]
+    assert sources.l2c("5min")[0].index.tolist() == stamps.tolist()
+    assert len(server.requests) == 1
+    assert (no_data / "l2c" / "L2C.csv").exists()
+
+
+def test_m4_joins_each_ragged_row_to_its_test_part(serve):
+    serve("m4_train", "V1,V2,V3\nH1,1,\nH2,2,3\n")
+    serve("m4_test", "V1,V2\nH1,8\nH2,9\n")
+    tables = sources.m4_hourly()
+    assert [table["value"].tolist() for table in tables] == [[1, 8], [2, 3, 9]]
+    assert tables[1].index.freq == "h"
+
+
+def test_births_are_summed_over_whole_weeks_and_months(serve):
+    days = pd.date_range("1969-01-01", "1969-02-28")
+    table = pd.DataFrame({"year": days.year, "month": days.month, "day": days.day, "births": 1})
+    serve("births", table.to_csv(index=False))
+    sums = [sources.births(step)[0]["births"].tolist() for step in ("D", "W-TUE", "MS")]
+    assert sums == [[1] * 59, [7] * 8, [31, 28]]
+
+
+def test_an_absent_stamp_of_nab_is_an_empty_row(serve):
+    serve("requests", "timestamp,value\n2014-04-10 00:04:00,1\n2014-04-10 00:14:00,3\n")
+    np.testing.assert_array_equal(sources.nab("requests", "5min")[0]["value"], [1, np.nan, 3])
+
+
+@pytest.mark.parametrize("name", sources.FILES)
+def test_a_file_with_another_hash_is_refused(serve, no_data, name):
+    serve(name, "a,b\n1,2\n", pinned=False)
+    with pytest.raises(UnavailableError, match="wrong SHA-256"):
+        sources.FILES[name].read(pd.read_csv)
+    assert not [path for path in no_data.rglob("*") if path.is_file()]
+
+
+@pytest.mark.parametrize("file", sources.FILES.values(), ids=sources.FILES)
+def test_the_pinned_hashes_are_the_public_files(file, data_file):
+    path = data_file(f"{file.folder}/{PurePosixPath(file.path).name}")
+    assert hashlib.sha256(path.read_bytes()).hexdigest() == file.sha256
