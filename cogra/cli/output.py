@@ -38,7 +38,7 @@ def next_stamps(layout: Layout, grid: Grid, position: Position, steps: int) -> l
         return None
     if grid.step is None:
         return [""] * steps
-    return spell_stamps(grid.after(position.recent[-1], steps), position.offset, layout, grid)
+    return spell_stamps(grid.after(position, steps), position.offset, layout, grid)
 
 
 def _number(value: float) -> str:

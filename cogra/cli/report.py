@@ -93,7 +93,7 @@ def _extended_index(rows: pd.DataFrame, table: Table, blocks: Blocks, steps: int
     """The rows' places in time, and those of the next forecast."""
     if table.layout.time is None or blocks.grid.step is None:
         return pd.RangeIndex(1, len(rows) + steps + 1)
-    ahead = blocks.grid.after(blocks.end.recent[-1], steps)
+    ahead = blocks.grid.after(blocks.end, steps)
     if not isinstance(rows.index, pd.DatetimeIndex):
         return rows.index.append(pd.Index(ahead / 1e6))
     past = rows.index.tz_localize(None) + pd.Timedelta(blocks.end.offset, "us")

@@ -9,7 +9,7 @@ import pandas as pd
 
 import cogra
 from cogra.compiled.jit import Floats
-from cogra.data.timestep import DAY, weekmask_of
+from cogra.data.places import cycles_of
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import Forecaster
 from cogra.tables.options import TableError, count_of
@@ -55,12 +55,11 @@ def share(part: Floats, whole: Floats) -> Floats:
 
 def usual_period(grid: Grid, rows: int) -> int | None:
     """The rows in a day, a week or a year: the shortest that the step divides and `rows` repeat."""
-    if not grid.regular:
+    if not (grid.schedule and grid.regular):
         return None
-    week = weekmask_of(grid.step).count("1")
-    for season, slack in ((DAY, 0), (week * DAY, 0), (365.25 * DAY, 0.01)):
-        period = round(season / grid.length)
-        if period >= 2 and abs(period * grid.length / season - 1) <= slack:
+    for cycle in cycles_of(grid.schedule):
+        period = round(cycle.rows)
+        if period >= 2 and abs(period / cycle.rows - 1) <= (0.01 if cycle.name == "year" else 0):
             return period if 2 * period <= rows else None
     return None
 

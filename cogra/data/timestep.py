@@ -1,145 +1,214 @@
-"""Find the step of a run of time stamps, and continue it."""
+"""The steps that time stamps keep to, and how to find one.
+
+A step numbers its times with *ticks*. All times are integers, and count microseconds.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
-from numpy.typing import ArrayLike, NDArray
-from pandas.tseries import offsets
-from pandas.tseries.frequencies import to_offset
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Mask = NDArray[np.bool_]
 
 SECOND = 1_000_000
-"""Stamps that are held as integers count microseconds."""
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
-_ONE_DAY = pd.Timedelta(days=1)
-_ROUND_UNITS = [pd.Timedelta(1, unit) for unit in ("D", "h", "min", "s", "ms", "us")]
-_HALF_MONTHS = (
-    offsets.SemiMonthBegin(),
-    offsets.SemiMonthBegin(day_of_month=16),
-    offsets.SemiMonthEnd(),
-)
+WEEK = 7 * DAY
+MONTH = 1461 * DAY // 48
+MONDAY = 4 * DAY
+"""The first Monday of 1970."""
+LATEST = 12
+"""So many stamps in a row are taken for a lasting change."""
+_ROUND_UNITS = (DAY, HOUR, 60 * SECOND, *(10**power for power in range(6, -1, -1)))
+_HALF_MONTHS = ((1, 15), (1, 16), (15, 31))
 
 
-def infer_step(stamps: pd.DatetimeIndex) -> offsets.BaseOffset | None:
-    """Return the usual step between `stamps`, or None if fewer than two of them differ.
+class Fixed(NamedTuple):
+    """Times that are `length` apart, one of which is `phase` after `MONDAY`."""
 
-    Gaps, jitter and daylight-saving changes do not disturb it.
+    length: int
+    phase: int = 0
 
-    >>> infer_step(pd.to_datetime(["2024-01-31", "2024-02-29", "2024-03-31", "2024-06-30"]))
-    <MonthEnd>
+    def ticks(self, times: Any) -> Any:
+        """The nearest ticks."""
+        return (times + ((self.length - 1) // 2 - MONDAY - self.phase)) // self.length
+
+    def times(self, ticks: Any) -> Any:
+        return ticks * self.length + (MONDAY + self.phase)
+
+    def through(self, times: list[int], known: "Step | None") -> "Fixed":
+        """This step at the phase of the latest `times`. Jitter does not move a `known` one."""
+        length, last = self.length, times[-1]
+        strays = sorted(_centred(time - last, length) for time in times[-LATEST:])
+        phase = (last + strays[len(strays) // 2] - MONDAY) % length
+        settled = [known.phase] if isinstance(known, Fixed) and known.length == length else []
+        for near in settled + [0] * (strays[0] != strays[-1]):
+            if abs(_centred(phase - near, length)) <= min(length // 10, HOUR // 2):
+                return Fixed(length, near)
+        return Fixed(length, phase)
+
+
+class Monthly(NamedTuple):
+    """One day of every so many months, or two days of each. Day 31 is the last of any month."""
+
+    months: int
+    phase: int
+    days: tuple[int, ...]
+    time: int
+    """The time of day."""
+    business: bool = False
+    """Whether the day moves off a weekend, into the month."""
+
+    @property
+    def length(self) -> int:
+        return self.months * MONTH // len(self.days)
+
+    def ticks(self, times: Any) -> Any:
+        months = _months(times // DAY)
+        if len(self.days) == 1:
+            return (months - self.phase) // self.months
+        return 2 * months + (times // DAY - _first_days(months) >= sum(self.days) // 2)
+
+    def times(self, ticks: Any) -> Any:
+        if len(self.days) == 1:
+            months, day = ticks * self.months + self.phase, self.days[0]
+        else:
+            months, day = ticks // 2, np.take(self.days, ticks % 2)
+        if self.days == (31,):
+            days = _first_days(months + 1) - 1
+        else:
+            days = _first_days(months) + (day - 1)
+            if self.days[-1] > 28:
+                days = np.minimum(days, _first_days(months + 1) - 1)
+        if self.business:
+            roll: Any = "forward" if self.days == (1,) else "backward"
+            days = np.busday_offset(np.asarray(days).view("M8[D]"), 0, roll).view(np.int64)
+        return days * DAY + self.time
+
+
+Step = Fixed | Monthly
+
+
+def is_elapsed_time(step: Step) -> bool:
+    """Tell a length of time from a step through the calendar."""
+    return isinstance(step, Fixed) and step.length % DAY != 0
+
+
+def infer_step(times: list[int], known: Step | None = None) -> tuple[Step, bool] | None:
+    """The usual step of `times`, and whether they keep to it well enough to have gaps.
+
+    None if no time is later than the one before. Gaps, jitter and clock changes do not disturb it.
+
+    >>> infer_step([0, HOUR, 2 * HOUR + SECOND, 5 * HOUR]) == (Fixed(HOUR), True)
+    True
     """
-    stamps = stamps.dropna().unique().sort_values()
-    if len(stamps) < 2:
+    distances = sorted(after - before for before, after in pairwise(times) if after > before)
+    if not distances:
         return None
-    distance = _usual_distance(stamps)
-    days = stamps.tz_localize(None).normalize().unique()
+    median = distances[(len(distances) - 1) // 2]
+    if median > 12 * DAY and (monthly := _monthly(np.array(times), distances)):
+        return monthly
+    # With many gaps, the step is among the shorter distances.
+    guesses = dict.fromkeys(distances[(len(distances) - 1) // part] for part in (2, 4, 8))
+    for guess in guesses:
+        length = _round_length(guess, distances, known)
+        if _keep_to(distances, length):
+            return Fixed(length).through(times, known), True
+    if _on_some_weekdays(times, median):
+        return Fixed(DAY).through(times, known), True
+    return Fixed(_round_length(median, distances, known)).through(times[-1:], None), False
+
+
+def _round_length(guess: int, distances: list[int], known: Step | None) -> int:
+    """A logger that jitters around a round interval means that interval."""
+    near = [distance for distance in distances if abs(distance - guess) <= guess // 5]
+    mean = sum(near) / len(near)
+    days = round(near[len(near) // 2] / DAY)
     # Daily stamps lie 23 hours apart when the clocks go forward.
-    if distance < _ONE_DAY - pd.Timedelta(hours=1) or len(days) < 2:
-        return to_offset(distance)
-    if distance < 7 * _ONE_DAY and pd.Timedelta(hours=1) < distance % _ONE_DAY < pd.Timedelta(
-        hours=23
-    ):
-        return to_offset(distance)
-    return _month_step(days) or _day_step(days)
+    if days >= 7 or (days and abs(mean - days * DAY) <= HOUR):
+        return days * DAY
+    error = math.dist(near, [mean] * len(near)) / len(near)
+    slack = max(min(3 * error, mean / 25), mean / 100_000, 0.5)
+    for unit in _ROUND_UNITS:
+        kept = [known.length] if known and known.length % unit == 0 else []
+        for length in (*kept, round(mean / unit) * unit):
+            if abs(length - mean) <= slack:
+                return length
+    return guess
 
 
-def following(last: pd.Timestamp, step: offsets.BaseOffset, count: int) -> pd.DatetimeIndex:
-    """Return the `count` stamps after `last`.
-
-    Steps of a day or more keep the time on the clock through a daylight-saving change.
-
-    >>> list(following(pd.Timestamp("2024-03-01"), offsets.BusinessDay(), 2).strftime("%a %d"))
-    ['Mon 04', 'Tue 05']
-    """
-    if is_elapsed_time(step):
-        return pd.date_range(last, periods=count + 1, freq=step)[1:]
-    clock = [last.tz_localize(None)]
-    for _ in range(count):
-        clock.append(clock[-1] + step)
-    return pd.DatetimeIndex(clock)[1:].tz_localize(
-        last.tz, ambiguous=np.ones(count, dtype=bool), nonexistent="shift_forward"
-    )
+def _keep_to(distances: list[int], length: int) -> bool:
+    """Whether most distances are whole steps, and enough of them are one step."""
+    slack = length // 5
+    single = sum(abs(distance - length) <= slack for distance in distances)
+    if single == len(distances):
+        return True
+    if single < 4:  # among so few, chance would bring some near a multiple
+        slack = length // 50 if length % DAY else HOUR
+    whole = sum(d > slack and abs(_centred(d, length)) <= slack for d in distances)
+    return 4 * whole >= 3 * len(distances) and 4 * single >= len(distances)
 
 
-def is_elapsed_time(step: offsets.BaseOffset) -> bool:
-    """Tell a fixed length of time from a step through the calendar."""
-    return isinstance(step, offsets.Tick) and not isinstance(step, offsets.Day)
+def _on_some_weekdays(times: list[int], median: int) -> bool:
+    """As on Mondays, Wednesdays and Fridays, where no two rows need be a day apart."""
+    days = {time // DAY for time in times}
+    weekdays = {day % 7 for day in days}
+    if not DAY - HOUR <= median < WEEK or len(days) < max(3 * len(weekdays), 0.9 * len(times)):
+        return False
+    expected = (max(days) - min(days)) * len(weekdays) / 7
+    return len(weekdays) < 7 and len(days) >= 0.75 * expected
 
 
-def steps_between(stamps: pd.DatetimeIndex, step: offsets.BaseOffset) -> NDArray[np.float64]:
-    """Return how many steps, roughly, lie between each stamp and the next."""
-    times = stamps.tz_localize(None).to_numpy()
-    if isinstance(step, offsets.BusinessDay):
-        days = times.astype("datetime64[D]")
-        return np.busday_count(days[:-1], days[1:], weekmask_of(step)).astype(np.float64)
-    return np.asarray(np.diff(times) / length_of(step).to_timedelta64(), dtype=np.float64)
+def _monthly(times: Ints, distances: list[int]) -> tuple[Monthly, bool] | None:
+    days = times // DAY
+    months = _months(days)
+    numbers, time = months.tolist(), int(times[-1] % DAY)
+    apart = [after - before for before, after in pairwise(numbers) if after > before]
 
+    def fits(step: Monthly, share: float) -> bool:
+        met = np.count_nonzero(step.times(step.ticks(times)) // DAY == days)
+        return bool(met >= share * len(days))
 
-def weekmask_of(step: offsets.BaseOffset | None) -> str:
-    """Return the days from Monday on that a step of `infer_step` visits, as ones and zeros."""
-    if isinstance(step, offsets.BusinessDay):
-        return str(step.kwds.get("weekmask", "1111100"))
-    return "1111111"
-
-
-def length_of(step: offsets.BaseOffset) -> pd.Timedelta:
-    """Return the usual length of a step that `infer_step` gave."""
-    if isinstance(step, offsets.Day | offsets.BusinessDay):
-        return step.n * _ONE_DAY
-    if isinstance(step, offsets.Tick):
-        return pd.Timedelta(step)
-    months = 0.5 if step in _HALF_MONTHS else step.kwds.get("months", step.n)
-    return pd.Timedelta(hours=round(730.5 * months))
-
-
-def _usual_distance(stamps: pd.DatetimeIndex) -> pd.Timedelta:
-    distances = np.sort((stamps[1:] - stamps[:-1]).to_numpy())
-    values, counts = np.unique(distances, return_counts=True)
-    commonest, median = values[counts.argmax()], distances[(len(distances) - 1) // 2]
-    on_grid = np.mean(distances % commonest == np.timedelta64(0)) >= 0.75
-    is_common = on_grid and 4 * counts.max() >= len(distances)
-    usual: pd.Timedelta = pd.Timedelta(commonest if is_common else median)
-    # A logger that jitters around a round interval means that interval.
-    is_steady = np.mean(distances == usual.to_timedelta64()) > 0.75
-    slack = usual / (100_000 if is_steady else 25)
-    rounded = (usual.round(to_offset(unit)) for unit in _ROUND_UNITS)
-    return next((near for near in rounded if abs(near - usual) <= slack), usual)
-
-
-def _commonest(counts: ArrayLike) -> int:
-    return int(np.bincount(np.asarray(counts)).argmax())
-
-
-def _month_step(days: pd.DatetimeIndex) -> offsets.BaseOffset | None:
-    months = np.diff(days.year * 12 + days.month)
-    distances = (days[1:] - days[:-1]).days
-    if (months == 0).any() or _commonest(distances) < 26:
-        fitting = (half for half in _HALF_MONTHS if all(map(half.is_on_offset, days)))
-        return next(fitting, None) if len(days) >= 4 else None
-    count = _commonest(months)
-    if (days.day == 1).all():
-        return offsets.MonthBegin(count)
-    if (days.day == days.days_in_month).all():
-        return offsets.MonthEnd(count)
-    day = int(days.day.max())
-    if (days.day == np.minimum(day, days.days_in_month)).all():
-        return offsets.DateOffset(months=count, day=day)
-    for business in (offsets.BusinessMonthEnd, offsets.BusinessMonthBegin):
-        # Holidays move a few of them.
-        if np.mean([business().is_on_offset(day) for day in days]) >= 0.75:
-            return business(count)
-    if distances.nunique() == 1 or _commonest(distances) == 28:
+    if 8 * len(apart) < 7 * len(distances):
+        halves = (Monthly(1, 0, pair, time) for pair in _HALF_MONTHS)
+        enough = len(distances) > 2 or distances[0] != distances[-1]
+        return next(((half, True) for half in halves if enough and fits(half, 0.9)), None)
+    counts = [count for count, _ in Counter(sorted(apart)).most_common()]
+    kept = next((count for count in counts if _keep_to(apart, count)), None)
+    count = kept or counts[0]
+    phase = _commonest(number % count for number in numbers[: -LATEST - 1 if kept else -2 : -1])
+    dates = (days - _first_days(months) + 1).tolist()
+    if min(dates) == max(dates) < 28:
+        return Monthly(count, phase, (dates[0],), time), bool(kept)
+    rules = [(day, False, 0.9) for day in (1, 31, max(dates))]
+    # Holidays move a few business days.
+    for day, business, share in [*rules, (31, True, 0.75), (1, True, 0.75)]:
+        if fits(Monthly(1, 0, (day,), time, business), share):
+            return Monthly(count, phase, (day,), time, business), bool(kept)
+    whole_days = [round(distance / DAY) for distance in distances]
+    usual = _commonest(whole_days)
+    if usual <= 28 or not any(distance % usual for distance in whole_days):
         return None
-    return offsets.DateOffset(months=count, day=_commonest(days.day))
+    is_steady = bool(kept) and abs(usual * DAY - count * MONTH) < WEEK
+    return Monthly(count, phase, (_commonest(dates),), time), is_steady
 
 
-def _day_step(days: pd.DatetimeIndex) -> offsets.BaseOffset:
-    count = _commonest((days[1:] - days[:-1]).days)
-    weekdays = set(days.day_of_week)
-    span = (days[-1] - days[0]).days
-    if count > 1 or len(weekdays) == 7:
-        return offsets.Day(count)
-    if weekdays <= {0, 1, 2, 3, 4} and days[0].day_of_week + span >= 7:
-        return offsets.BusinessDay()
-    if span >= 21:
-        return offsets.CustomBusinessDay(weekmask="".join("01"[i in weekdays] for i in range(7)))
-    return offsets.Day()
+def _commonest(values: Iterable[int]) -> int:
+    return Counter(values).most_common(1)[0][0]
+
+
+def _centred(value: int, length: int) -> int:
+    return (value + length // 2) % length - length // 2
+
+
+def _months(days: Any) -> Any:
+    return np.asarray(days).view("M8[D]").astype("M8[M]").view(np.int64)
+
+
+def _first_days(months: Any) -> Any:
+    return np.asarray(months).view("M8[M]").astype("M8[D]").view(np.int64)

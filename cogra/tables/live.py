@@ -36,7 +36,10 @@ class LiveTable:
         self.layout = Layout([head], body.header, options, hints, self.text.separator, live=True)
         self._parsed = self._parse_all(itertools.chain([head], map(body.data_in, chunks)))
         self._first = list(itertools.islice(self._parsed, 1))  # it shows the kind of stamps
-        zoned, grid = bool(self.layout.zoned), Grid(position.recent)
+        zoned, is_count = bool(self.layout.zoned), self.layout.time_kind == "count"
+        grid = Grid(
+            position.recent, position.offset, None if is_count else position.followed((), zoned)
+        )
         self._timeline = Timeline(position, grid, zoned, options.repeated, self.notes)
 
     @property
@@ -61,9 +64,12 @@ class LiveTable:
         """Move past `row`, and return it after the missing rows of any gap before it."""
         timeline, placed = self._timeline, [row]
         if self.layout.time:
-            recent, wall = timeline.position.recent, int(row.wall[0])
-            if recent and wall != timeline.grid.after(recent[-1], 1)[0]:
-                timeline.grid = Grid([*recent, wall][-RECENT:])
+            position, wall, track = timeline.position, int(row.wall[0]), None
+            if self.layout.time_kind != "count":
+                track = position.followed([row], bool(self.layout.zoned))
+                timeline.position = replace(position, track=track.to_json())
+            if position.recent and wall != timeline.grid.after(position, 1)[0]:
+                timeline.grid = Grid([*position.recent, wall][-RECENT:], int(row.offset[0]), track)
             placed = list(timeline.advance(row))
         timeline.position = replace(timeline.position, rows=timeline.position.rows + 1)
         return [self.layout.frame(rows) for rows in placed]

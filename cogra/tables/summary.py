@@ -2,10 +2,7 @@
 
 from datetime import timedelta, timezone
 
-import pandas as pd
-from pandas.tseries import offsets
-
-from cogra.data.timestep import DAY, HOUR, SECOND
+from cogra.data.timestep import DAY, HOUR, SECOND, Monthly
 from cogra.tables.cells import Ints
 from cogra.tables.layout import Layout
 from cogra.tables.options import count_of, listing, quote
@@ -39,15 +36,16 @@ def describe_step(grid: Grid, layout: Layout) -> str | None:
         return None
     if layout.time_kind == "count":
         return f"{grid.length / SECOND:.15g}"
-    if isinstance(grid.step, offsets.BusinessDay):
+    hours = grid.schedule and grid.schedule.hours
+    if hours and grid.length == DAY:
         return "1 business day"
-    if isinstance(grid.step, offsets.SemiMonthBegin | offsets.SemiMonthEnd):
-        return "half a month"
-    if not isinstance(grid.step, offsets.Tick | offsets.Day):
-        months = round(pd.Timedelta(grid.length, "us") / pd.Timedelta(hours=730.5))
+    if isinstance(grid.step, Monthly):
+        months = grid.step.months
+        if len(grid.step.days) == 2:
+            return "half a month"
         return count_of(months, "month") if months % 12 else count_of(months // 12, "year")
     name, size = next((name, size) for name, size in _UNITS if grid.length % size == 0)
-    return count_of(grid.length // size, name)
+    return count_of(grid.length // size, name) + (" in opening hours" if hours else "")
 
 
 def span_of(table: Table, grid: Grid) -> tuple[str, str]:

@@ -10,6 +10,7 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
+from cogra.data.track import Track
 from cogra.tables import order
 from cogra.tables.body import Body
 from cogra.tables.cells import Cells, Spool
@@ -72,7 +73,8 @@ class Table:
             else:
                 self.waiting_line = line
         self._take_stock()
-        self.grid = Grid(self._recent)
+        self._track = self._followed(Position(), self._observed())
+        self.grid = Grid(self._recent, int(self.last_row.offset[0]), self._track)
 
     def holds_all_of(self, position: Position) -> bool:
         """Whether the file still has every row that was learned up to `position`."""
@@ -85,7 +87,8 @@ class Table:
         if self.layout.time is None:
             return False
         late = self._rows_through(position) > position.rows
-        return late or not self.grid.fills_like(Grid(position.recent))
+        before = Grid(position.recent, position.offset, self._followed(position, ()))
+        return late or not self.grid.fills_like(before)
 
     def blocks(self, position: Position) -> Blocks:
         """The rows after `position`. The table stays as it is."""
@@ -93,15 +96,19 @@ class Table:
         if self.layout.time is None:
             return self._counted_blocks(position, notes)
         unlearned, grid = self.rows - self._rows_through(position), self.grid
+        track = self._track
         if position.recent and not self.holds_all_of(position):
             new = self._recent[max(len(self._recent) - unlearned, 0) :]
-            joined = Grid([*position.recent, *new][-RECENT:])
+            later = _between(self._chunks, self.rows - unlearned, self.rows)
+            track, offset = self._followed(position, later), int(self.last_row.offset[0])
+            joined = Grid([*position.recent, *new][-RECENT:], offset, track)
             grid = joined if joined.step else grid
         # A first pass fills no gaps, and finds the end and any fault before a row is passed on.
         survey = self._timeline(position, grid, notes)
         for rows in self._unlearned(survey, notes):
             survey.advance(rows)
-        end = dataclasses.replace(survey.position, rows=position.rows + unlearned)
+        stored = track.to_json() if track else None
+        end = dataclasses.replace(survey.position, rows=position.rows + unlearned, track=stored)
         timeline = self._timeline(position, grid, Notes())
         placed = chain.from_iterable(map(timeline.advance, self._unlearned(timeline, Notes())))
         return Blocks(map(self.layout.frame, placed), end, grid, notes)
@@ -175,6 +182,11 @@ class Table:
 
     def _observed(self) -> Iterator[Rows]:
         return _between(self._chunks, 0, self.rows)
+
+    def _followed(self, position: Position, chunks: Iterable[Rows]) -> Track | None:
+        if self.layout.time_kind in (None, "count"):
+            return None
+        return position.followed(chunks, bool(self.layout.zoned))
 
     def _timeline(self, position: Position, grid: Grid, notes: Notes) -> Timeline:
         return Timeline(position, grid, bool(self.layout.zoned), self._options.repeated, notes)

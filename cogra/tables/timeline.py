@@ -2,19 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from cogra.data.daylight import clocks_went_back, in_skipped_hour
-from cogra.data.timestep import (
-    HOUR,
-    following,
-    infer_step,
-    is_elapsed_time,
-    length_of,
-    steps_between,
-)
+from cogra.data.daylight import clocks_went_back
+from cogra.data.schedule import LONGEST_GAP, Schedule, infer_schedule, places_key
+from cogra.data.timestep import HOUR, is_elapsed_time
+from cogra.data.track import Track, follow
 from cogra.tables.cells import Ints, Mask
 from cogra.tables.notes import Notes
 from cogra.tables.options import TableError
@@ -22,8 +17,7 @@ from cogra.tables.rows import Rows
 
 RECENT = 256
 """How many of the latest stamps the step is judged by."""
-LONGEST_GAP = 1_000
-"""A longer gap is a break in the record, and is not filled with missing rows."""
+_ROWS_AT_ONCE = 4096
 _CELLS_IN_A_BLOCK = 2**19
 
 
@@ -40,34 +34,55 @@ class Position:
     recent: tuple[int, ...] = ()
     """The last rows' time on the clock."""
     offset: int = 0
+    track: dict[str, Any] | None = None
+    """What the stamps have shown of the opening hours, as `Track.to_json` gives it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "recent", tuple(self.recent))  # JSON gives a list
 
+    def followed(self, chunks: Iterable[Rows], zoned: bool) -> Track:
+        """The track, after more rows."""
+        recent = np.array(self.recent, dtype=np.int64)
+        if self.track:
+            track = Track.from_json(self.track)
+        else:
+            track = Track.of(recent, recent - self.offset) if self.recent else Track()
+        for rows in filter(len, chunks):
+            for run in follow(track, rows.wall, rows.instants, zoned, 0, _ROWS_AT_ONCE):
+                track = run.track
+        return track
+
 
 class Grid:
-    """The step of some stamps, and whether they keep to it well enough to have gaps."""
+    """The schedule that a file's gaps are filled by, which is judged with hindsight.
 
-    def __init__(self, stamps: Iterable[int]) -> None:
-        index = _index(np.unique(np.fromiter(stamps, np.int64)))
-        self.step = infer_step(index)
-        self.regular = False
-        if self.step is not None:
-            steps = steps_between(index, self.step)
-            whole = (np.abs(steps - np.round(steps)) < 0.2) & (steps > 0.5)
-            self.regular = bool(whole.mean() >= 0.75 and (np.round(steps) == 1).mean() >= 0.25)
-        self.length = length_of(self.step) // pd.Timedelta(1, "us") if self.step else 0
+    It has the step of the latest `stamps`, and the opening hours that `track` ended with.
+    """
+
+    def __init__(self, stamps: Iterable[int], offset: int = 0, track: Track | None = None) -> None:
+        wall = np.unique(np.fromiter(stamps, np.int64))
+        schedule = infer_schedule(wall, wall - offset) if len(wall) else None
+        learned = track.schedule if track else None
+        if schedule and learned and learned.hours and learned.step.length == schedule.step.length:
+            schedule = learned
+        self.schedule: Schedule | None = schedule
+        self.step = schedule.step if schedule else None
+        self.regular = bool(schedule and schedule.regular)
+        self.length = self.step.length if self.step else 0
         self.elapsed = self.step is not None and is_elapsed_time(self.step)
 
     def fills_like(self, other: "Grid") -> bool:
-        return self.regular == other.regular and (not self.regular or self.step == other.step)
+        return places_key(self.schedule) == places_key(other.schedule)
 
-    def after(self, wall: int, count: int) -> Ints:
-        """The clock's next `count` times."""
-        if self.elapsed or self.step is None:
-            return wall + self.length * np.arange(1, count + 1)
-        stamps = following(pd.Timestamp(np.datetime64(wall, "us")), self.step, count)
-        return stamps.as_unit("us").to_numpy().view(np.int64)
+    def around(self, wall: int, offset: int, start: int, stop: int) -> Ints:
+        """The clock's times for rows `start` to `stop`, counted from the row stamped `wall`."""
+        if self.schedule is None:
+            return np.full(stop - start, wall)
+        time: int = self.schedule.times(wall, wall - offset)
+        return self.schedule.around(time, start, stop) + self.schedule.lateness(time) + wall - time
+
+    def after(self, position: Position, count: int) -> Ints:
+        return self.around(position.recent[-1], position.offset, 1, count + 1)
 
 
 class Timeline:
@@ -114,14 +129,14 @@ class Timeline:
         self._refuse(rows, repeats & ((np.diff(instants) < 0) | (self._repeated is None)))
         self._notes.add("step(s) back as daylight saving ends", np.count_nonzero(back & ~repeats))
         self._notes.add_lines("row(s) with a repeated time stamp", rows.lines[repeats])
-        gaps = self._gaps(wall if not self.grid.elapsed else instants, back, rows.lines)
+        gaps = self._gaps(wall, instants, rows.lines)
         self._move(rows)
         if self._repeated == "first":
-            rows, gaps, wall = rows[~repeats], gaps[~repeats], wall[np.append(True, ~repeats)]
+            rows, gaps = rows[~repeats], gaps[~repeats]
         block = np.cumsum(gaps + 1) * rows.values.shape[1] // _CELLS_IN_A_BLOCK
         cuts = np.flatnonzero((np.diff(block) > 0) | (np.diff(rows.instants) < 0)) + 1
         return (
-            self._filled(rows[start:end], gaps[start:end], wall[start:end])
+            self._filled(rows[start:end], gaps[start:end])
             for start, end in zip([0, *cuts], [*cuts, len(rows)], strict=True)
             if end > start
         )
@@ -147,26 +162,22 @@ class Timeline:
             )
         raise TableError(message, int(rows.lines[row]))
 
-    def _gaps(self, times: Ints, back: Mask, lines: Ints) -> Ints:
+    def _gaps(self, wall: Ints, instants: Ints, lines: Ints) -> Ints:
         """How many rows are absent before each row."""
-        grid = self.grid
-        if not grid.regular or grid.step is None:
+        schedule, notes = self.grid.schedule, self._notes
+        if not (schedule and schedule.regular):
             return np.zeros(len(lines), dtype=np.int64)
-        steps = np.round(steps_between(_index(times), grid.step)).astype(np.int64)
-        early = (steps == 0) & ~back & (np.diff(times) > 0)
-        self._notes.add_lines("row(s) less than a step after the one before", lines[early])
-        gaps = np.maximum(steps - 1, 0)
-        if not self._zoned and grid.length <= HOUR:
-            skipped = gaps * grid.length == HOUR
-            skipped[skipped] = in_skipped_hour(times[:-1][skipped] + grid.length)
-            self._notes.add("hour(s) skipped as daylight saving starts", np.count_nonzero(skipped))
-            gaps[skipped] = 0
-        self._notes.add_lines("long break(s) in time", lines[gaps > LONGEST_GAP])
-        gaps[gaps > LONGEST_GAP] = 0
-        self._notes.add("absent row(s) taken as missing", gaps.sum())
-        return gaps
+        spacing, apart = schedule.spacing(wall, instants, self._zoned), np.diff(instants)
+        early = (apart > 0) & (2 * apart <= self.grid.length)
+        notes.add_lines("row(s) less than a step after the one before", lines[early])
+        notes.add_lines("row(s) at a time that is closed", lines[~spacing.is_open])
+        notes.add("hour(s) skipped as daylight saving starts", spacing.skipped_hour.sum())
+        breaks = (spacing.due > LONGEST_GAP) & ~spacing.skipped_hour
+        notes.add_lines("long break(s) in time", lines[breaks])
+        notes.add("absent row(s) taken as missing", spacing.gaps.sum())
+        return spacing.gaps
 
-    def _filled(self, rows: Rows, gaps: Ints, before: Ints) -> Rows:
+    def _filled(self, rows: Rows, gaps: Ints) -> Rows:
         if not gaps.any():
             return rows
         filled = rows[np.repeat(np.arange(len(rows)), gaps + 1)]
@@ -174,10 +185,8 @@ class Timeline:
         for row in np.flatnonzero(gaps):
             absent = slice(ends[row] - gaps[row], ends[row])
             filled.values[absent] = np.nan
-            if self.grid.elapsed:
-                filled.wall[absent] -= self.grid.length * np.arange(gaps[row], 0, -1)
-            else:
-                filled.wall[absent] = self.grid.after(int(before[row]), int(gaps[row]))
+            stamp = int(rows.wall[row]), int(rows.offset[row])
+            filled.wall[absent] = self.grid.around(*stamp, -int(gaps[row]), 0)
         return filled
 
     def _move(self, rows: Rows) -> None:
@@ -193,7 +202,3 @@ class Timeline:
             recent=(*position.recent, *rows.wall[-RECENT:].tolist())[-RECENT:],
             offset=int(rows.offset[-1]),
         )
-
-
-def _index(times: Ints) -> pd.DatetimeIndex:
-    return pd.DatetimeIndex(times.astype("datetime64[us]"))

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from cogra.data.timestep import following, infer_step
+from cogra.data.clock import Clock
 
 FREQUENCIES = [
     "100ms", "s", "15min", "h", "36h", "D", "2D", "B", "W-MON", "2W-FRI", "4W-SUN", "SMS", "SME",
@@ -14,7 +14,13 @@ FREQUENCIES = [
 
 
 def continued(stamps, count):
-    return list(following(stamps[-1], infer_step(stamps), count))
+    clock = Clock()
+    clock.see(pd.DatetimeIndex(stamps, freq=None), len(stamps))
+    return list(clock.upcoming(len(stamps), count))
+
+
+def step_of(stamps):
+    return continued(stamps, 1)[0] - stamps[-1]
 
 
 @pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
@@ -25,24 +31,46 @@ def test_continues_every_usual_frequency(frequency, gaps, zone):
     assert continued(stamps[:40].delete(gaps), 30) == list(stamps[40:])
 
 
-@pytest.mark.parametrize("stamps", [[], ["2024-01-01"], ["2024-01-01", "2024-01-01", None]])
+@pytest.mark.parametrize("stamps", [[], ["2024-01-01"], ["2024-01-01", "2024-01-01"]])
 def test_too_few_stamps_have_no_step(stamps):
-    assert infer_step(pd.DatetimeIndex(stamps)) is None
+    assert continued(stamps, 1) == [len(stamps)]
 
 
 @pytest.mark.parametrize("start", ["2024-03-30 12:00", "2024-10-26 12:00"])
 def test_clock_changes_do_not_disturb_stamps_without_a_zone(start):
     stamps = pd.date_range(start, periods=30, freq="h", tz="Europe/Berlin").tz_localize(None)
-    assert infer_step(stamps) == pd.offsets.Hour()
+    assert step_of(stamps) == pd.Timedelta("1h")
 
 
 def test_jitter_is_rounded_away():
     jitter = pd.to_timedelta(np.random.default_rng(0).integers(-2000, 2000, 64), "ms")
     stamps = pd.date_range("2024-01-01", periods=64, freq="min") + jitter
-    assert infer_step(stamps) == pd.offsets.Minute()
+    assert step_of(stamps) == pd.Timedelta("1min")
+
+
+def test_a_logger_that_slips_and_catches_up_keeps_its_round_step():
+    late = pd.to_timedelta(np.resize([64, 48, 32, 16, 0], 100), "s")
+    assert step_of(pd.date_range("2025", periods=100, freq="h") + late) == pd.Timedelta("1h")
+
+
+@pytest.mark.parametrize("start", ["2023-01-01", "2023-02-01", "2023-12-01"])
+@pytest.mark.parametrize("frequency", ["7min", "D", "W", "MS", "ME", "QE", "YS", "YE"])
+def test_two_stamps_show_the_step(frequency, start):
+    stamps = pd.date_range(start, periods=9, freq=frequency)
+    assert continued(stamps[:2], 7) == list(stamps[2:])
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("h", "15min"), ("15min", "h"), ("h", "D"), ("D", "W"), ("D", "MS"), ("h", "40min")],
+)
+def test_a_step_that_changes_for_good_is_found_again(before, after):
+    old = pd.date_range(end="2022-12-31", periods=2000, freq=before)
+    new = pd.date_range("2023-01-01", periods=50, freq=after)
+    assert continued(old.append(new[:40]), 10) == list(new[40:])
 
 
 def test_a_daily_stamp_in_the_skipped_hour_moves_forward():
-    last = pd.Timestamp("2024-03-30 02:30", tz="Europe/Berlin")
-    stamps = following(last, pd.offsets.Day(), 2)
+    days = pd.date_range("2024-03-29 02:30", periods=2, tz="Europe/Berlin")
+    stamps = pd.DatetimeIndex(continued(days, 2))
     assert list(stamps.strftime("%d %H:%M")) == ["31 03:00", "01 02:30"]

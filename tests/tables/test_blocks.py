@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from cogra.data.timestep import DAY
 from cogra.tables.options import Options, TableError
 from cogra.tables.table import Table
 from cogra.tables.timeline import Position
@@ -39,7 +40,7 @@ def test_earlier_rows_set_the_step_of_the_blocks_and_not_of_the_table():
     start, table = table_of(range(1, 11)).blocks(Position()).end, table_of([12, 14])
     blocks = table.blocks(start)
     np.testing.assert_array_equal(values(blocks), [np.nan, 12, np.nan, 14])
-    assert (blocks.grid.step, table.grid.step) == (pd.offsets.Day(1), pd.offsets.Day(2))
+    assert (blocks.grid.length, table.grid.length) == (DAY, 2 * DAY)
     assert values(table.blocks(Position())) == [12, 14]
 
 
@@ -51,7 +52,7 @@ def test_a_fault_is_raised_before_any_row_is_passed_on():
 def test_a_position_is_immutable_and_survives_json():
     end = table_of([1, 2]).blocks(Position()).end
     stored = json.loads(json.dumps(dataclasses.asdict(end)))
-    assert list(stored) == ["rows", "first", "latest", "since_latest", "recent", "offset"]
+    assert list(stored) == ["rows", "first", "latest", "since_latest", "recent", "offset", "track"]
     assert Position(**stored) == end
     with pytest.raises(dataclasses.FrozenInstanceError):
         end.rows = 0
