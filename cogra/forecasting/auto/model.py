@@ -5,12 +5,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogra.checks import LARGEST_SQUARABLE, check_count
+from cogra.checks import LARGEST_SQUARABLE
 from cogra.compiled.jit import Floats, without_dispatch
+from cogra.data.columns import Columns
 from cogra.forecasting.auto import engine
 from cogra.forecasting.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
 from cogra.forecasting.auto.mixing import read_weights
 from cogra.forecasting.auto.seasons import latest_changes
+from cogra.forecasting.auto.settings import (
+    Bounds,
+    Period,
+    bound_arrays,
+    check_bounds,
+    check_period,
+    period_list,
+    stored_bounds,
+)
 from cogra.forecasting.auto.state import MEMBERS, new_state
 from cogra.forecasting.auto.stored import entries
 from cogra.forecasting.drift import read_drift
@@ -37,7 +47,13 @@ class AutoForecaster(Forecaster):
     horizon
         The most steps ahead that it learns and can forecast.
     period
-        A season's length in rows, to use from its second cycle. The search for others goes on.
+        A season's length in rows, whole or not, or a list of up to 8. Each is used from its second
+        cycle, and the search for others goes on.
+    bounds
+        `(low, high)` for every column, or a dict of those by column name, or by position if the
+        columns have no names. A side that is None is learned, and an infinite one is lifted.
+    holidays
+        A country or region whose public holidays matter, such as "US" or "DE-BY".
 
     References
     ----------
@@ -56,14 +72,33 @@ class AutoForecaster(Forecaster):
     _kind = "AutoForecaster"
     _largest_value = LARGEST_SQUARABLE  # it only squares its inputs
 
-    def __init__(self, horizon: int = 1, *, period: int | None = None) -> None:
+    def __init__(
+        self,
+        horizon: int = 1,
+        *,
+        period: Any = None,
+        bounds: Any = None,
+        holidays: str | None = None,
+    ) -> None:
         super().__init__(horizon)
-        self._period = None if period is None else check_count("period", period, 2)
+        self._period = check_period(period)
+        self._bounds = check_bounds(bounds)
+        self._holidays = holidays
 
     @property
-    def period(self) -> int | None:
+    def period(self) -> Period:
         """The hint, if one was given."""
-        return self._period
+        return check_period(self._period)  # a copy
+
+    @property
+    def bounds(self) -> Bounds:
+        """The bounds that were given, if any."""
+        return check_bounds(self._bounds)  # a copy
+
+    @property
+    def holidays(self) -> str | None:
+        """The country or region whose holidays it follows, if any."""
+        return self._holidays
 
     @property
     def periods(self) -> Any:
@@ -80,8 +115,13 @@ class AutoForecaster(Forecaster):
         read_weights(self._parts.mixer, weights)
         return pd.DataFrame(weights, index=self.columns and list(self.columns), columns=MEMBERS)
 
+    def _begin(self, columns: Columns, exog_columns: Columns) -> None:
+        self._stated_bounds = bound_arrays(self._bounds, columns.names, columns.width)
+        super()._begin(columns, exog_columns)
+
     def _start(self, width: int, exog_width: int) -> None:
-        self._parts = new_state(width, exog_width, self._horizon, self._period or 0)
+        period = round(min(period_list(self._period), default=0))
+        self._parts = new_state(width, exog_width, self._horizon, period)
         self._calibration = new_calibration(self._horizon, width)
 
     def _learn(self, rows: Floats, exog: Floats, transcript: Transcript) -> bool:
@@ -121,7 +161,9 @@ class AutoForecaster(Forecaster):
         return drift
 
     def _config(self) -> dict[str, Any]:
-        return {"horizon": self._horizon, "period": self._period}
+        optional = {"bounds": stored_bounds(self._bounds), "holidays": self._holidays}
+        given = {name: value for name, value in optional.items() if value is not None}
+        return {"horizon": self._horizon, "period": self.period} | given
 
     def _arrays(self) -> dict[str, Any]:
         return entries(self._parts) | calibration_entries(self._calibration)
