@@ -13,6 +13,7 @@ from cogra.compiled.jit import Floats, kernel
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
 from cogra.forecasting.levels import interval_scores
+from cogra.forecasting.var.explosion import LEEWAY, ruined_by_explosions
 from cogra.optim.tracing import Tracer
 
 
@@ -31,6 +32,8 @@ class BacktestResult:
         score.
     diverged_at
         The row at which the model's numbers overflowed, or None. Forecasts from there on are NaN.
+        If only a `VAR`'s later steps exploded, the first scored row where they did, and all
+        forecasts are kept.
     lower, upper
         The ends of the intervals, in the shape of `forecasts`. None without `level`.
     coverage
@@ -157,6 +160,8 @@ def backtest(
     if diverged_at is None and mse == math.inf:  # only the later steps, or their sum, overflowed
         sound = (np.abs(transcript.forecasts) < LARGEST_SQUARABLE).all(axis=(1, 2))
         diverged_at = int(np.argmin(sound))
+    if diverged_at is None and model._feeds_back and steps > 1:
+        diverged_at = _first_explosion(batch.rows, transcript.forecasts, warmup, mse)
     if diverged_at is not None:
         mse = math.inf
         warnings.warn(f"{model!r} diverged at row {diverged_at}", RuntimeWarning, stacklevel=2)
@@ -181,6 +186,21 @@ def row_losses(forecasts: Floats, rows: Floats) -> Floats:
         squares = (forecasts - rows) ** 2
         scored = ~np.isnan(squares)
         return np.where(scored.any(axis=1), squares.sum(axis=1, where=scored) / 2, np.nan)
+
+
+def _first_explosion(rows: Floats, forecasts: Floats, warmup: int, mse: float) -> int | None:
+    """The first scored forecast to explode, if such forecasts make a column's error absurd."""
+    count, steps, width = forecasts.shape
+    if math.isnan(mse) or math.sqrt(mse * width) <= LEEWAY * np.abs(forecasts[-1, 0]).min():
+        return None  # no column's error can be that large
+    scored = forecasts[warmup : count - steps + 1]
+    squares = sum(
+        np.nansum((scored[:, h] - rows[warmup + h :][: len(scored)]) ** 2, axis=0)
+        for h in range(steps)
+    )
+    size = ruined_by_explosions(np.sqrt(squares / (len(scored) * steps)), rows, forecasts[:, 0])
+    exploded = (np.abs(scored) > (LEEWAY - 1) * size).any(axis=(1, 2))
+    return warmup + int(exploded.argmax()) if exploded.any() else None
 
 
 @kernel

@@ -77,6 +77,8 @@ class Forecaster(Checkpointable):
     """
 
     _largest_value: ClassVar[float] = LARGEST_VALUE
+    _feeds_back: ClassVar[bool] = False
+    """Whether later steps are made from earlier ones, and so can explode."""
 
     def __init__(self, horizon: int) -> None:
         self._horizon = check_count("horizon", horizon, 1)

@@ -13,6 +13,7 @@ from cogra.convex.affine import apply, differentiate
 from cogra.forecasting.forecaster import Transcript
 from cogra.forecasting.intervals import Calibration, calibrate, write_band
 from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, Replay, replay_drift
+from cogra.forecasting.var.explosion import LEEWAY
 from cogra.optim.calling import take_step
 from cogra.optim.step import Step
 from cogra.optim.tracing import Notes, note_step
@@ -70,15 +71,16 @@ def _push(inputs: Floats, exog_width: int, row: Floats) -> None:
 
 @kernel
 def forecast(params: Floats, inputs: Floats, exog: Floats, out: Floats) -> bool:
+    """True if no step overflows or dwarfs the first, so that it needs no closer look."""
     copy(inputs[_ROLLING], inputs[LATEST])
-    finite = True
+    tame = True
     for h in range(len(out)):
         if h:
             _push(inputs[_ROLLING], exog.shape[1], out[h - 1])
         _predict(params, inputs[_ROLLING], exog, h, out[h])
-        for value in out[h]:
-            finite &= math.isfinite(value * value)
-    return finite
+        for i, value in enumerate(out[h]):
+            tame &= math.isfinite(value * value) & (abs(value) <= LEEWAY * (h + 1) * abs(out[0, i]))
+    return tame
 
 
 @kernel

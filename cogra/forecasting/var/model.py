@@ -17,6 +17,7 @@ from cogra.forecasting.intervals import (
 )
 from cogra.forecasting.var import loop
 from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, new_replay, replay_drift
+from cogra.forecasting.var.explosion import ExplosionError, explodes
 from cogra.optim.base import Optimizer, check_optimizer
 from cogra.optim.cogra import Cogra
 from cogra.optim.tracing import Notes, Tracer
@@ -29,7 +30,7 @@ class VAR(Forecaster):
     """Predict `μ + W z`, where z joins the last `lags` rows, and step on the loss ½‖error‖².
 
     W, μ and z start at zero, and the data is not rescaled. Exogenous values join z. Later steps
-    come from feeding forecasts back.
+    come from feeding forecasts back, and raise `DivergenceError` if they explode.
 
     Parameters
     ----------
@@ -56,6 +57,7 @@ class VAR(Forecaster):
     """
 
     _kind = "VAR"
+    _feeds_back = True
 
     def __init__(
         self,
@@ -148,7 +150,21 @@ class VAR(Forecaster):
         return partial(self._learn_rows, *arguments)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        return self._roll_out(self._step.params, self._buffers.inputs, exog, out)
+        if self._roll_out(self._step.params, self._buffers.inputs, exog, out):
+            return True
+        with np.errstate(over="ignore"):
+            if not np.isfinite(out * out).all():
+                return False
+        kept = np.arange(max(self.rows_seen - ERRORS_KEPT, 0), self.rows_seen) % ERRORS_KEPT
+        inputs, errors = self._buffers.inputs[loop.LATEST], self._buffers.errors[kept]
+        if explodes(out, self.weights, self.bias, inputs, errors, exog):
+            error = ExplosionError(
+                f"{self!r} has diverged: its forecast explodes as it is fed back, to "
+                f"{out.flat[np.abs(out).argmax()]:.2g}"
+            )
+            error.forecast = out
+            raise error
+        return True
 
     def _require_quantiles(self) -> None:
         if not self._intervals:
