@@ -47,6 +47,7 @@ def forecast(
     file: shared.File = None,
     example: shared.Example = False,
     level: shared.Level = None,
+    quantiles: shared.Quantiles = None,
     state: shared.State = None,
     complete: shared.Complete = False,
     modelling: Modelling,
@@ -57,9 +58,10 @@ def forecast(
     """Write the next rows of a file as CSV."""
     with exit_codes(_name(file, example)):
         from cogra.cli.forecast import run
-        from cogra.cli.inputs import table_options
+        from cogra.cli.inputs import spread_of, table_options
 
-        run(file, table_options(reading, exog, sheet), modelling, level, state, complete)
+        spread = spread_of(level, quantiles)
+        run(file, table_options(reading, exog, sheet), modelling, spread, state, complete)
 
 
 @app.command()
@@ -93,6 +95,7 @@ def backtest(
 def stream(
     *,
     level: shared.Level = None,
+    quantiles: shared.Quantiles = None,
     state: shared.State = None,
     save_every: Annotated[
         float, option("--save-every", "SECONDS", "Time between checkpoints. Default: 5.", min=0)
@@ -103,10 +106,11 @@ def stream(
 ) -> None:
     """Read rows from standard input, and write a forecast after each."""
     with exit_codes("standard input"):
-        from cogra.cli.inputs import table_options
+        from cogra.cli.inputs import spread_of, table_options
         from cogra.cli.stream import run
 
-        run(table_options(reading), modelling, level, state, save_every, complete)
+        spread = spread_of(level, quantiles)
+        run(table_options(reading), modelling, spread, state, save_every, complete)
 
 
 @app.command()

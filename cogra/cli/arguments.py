@@ -38,6 +38,9 @@ Level = Annotated[
     float | None,
     option("--level", "P", "Intervals that hold this share of values: 0.9.", callback=_check_level),
 ]
+Quantiles = Annotated[
+    list[str] | None, option("--quantiles", "LEVELS", "Quantiles to write: 0.1,0.5,0.9.")
+]
 State = Annotated[
     Path | None, option("--state", "PATH", "Resume from this checkpoint, and save it again.")
 ]
@@ -61,8 +64,14 @@ class Modelling:
         str | None, option("--model", "auto|var", "Default: auto, which has nothing to tune.")
     ] = None
     period: Annotated[
-        int | None,
-        option("--period", "ROWS", "Length of a season, if you know it.", min=2, max=MAX_PERIOD),
+        str | None, option("--period", "ROWS", "Lengths of seasons, if you know them: 7,365.25.")
+    ] = None
+    bounds: Annotated[
+        list[str] | None,
+        option("--bounds", "LOW:HIGH", "Limits of the values: 0:100, or load=0:,share=0:100."),
+    ] = None
+    holidays: Annotated[
+        str | None, option("--holidays", "CODE", "A country's or region's holidays: US, DE-BY.")
     ] = None
     lags: Annotated[
         int | None,

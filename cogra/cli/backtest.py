@@ -10,7 +10,7 @@ from typer import format_filename
 from cogra.cli.arguments import Modelling, name_of
 from cogra.cli.console import announcing_compilation, progress, say
 from cogra.cli.findings import as_table, find
-from cogra.cli.inputs import check_folder, new_model, open_table
+from cogra.cli.inputs import check_calendar, check_folder, new_model, open_table, parse_period
 from cogra.cli.scores import score, usual_period
 from cogra.storage.atomic import atomic_write
 from cogra.tables.options import Options
@@ -27,18 +27,22 @@ def run(
     report: Path | None,
     as_json: bool,
 ) -> None:
-    model = new_model(modelling, intervals=True)
+    new_model(modelling, intervals=True)  # a wrong option need not wait for the file
     if report:
         check_folder("--report", report)
         if file and file.exists() and report.exists() and report.samefile(file):
             raise ValueError(f"--report {report} would overwrite the input")
     table = open_table(file, options)
+    check_calendar(modelling, table.layout)
+    model = new_model(modelling, True, table.layout)
     blocks = table.blocks(Position())
     frame = pd.concat(blocks.frames, ignore_index=table.layout.time is None)
     say(f"{name_of(file)}: {describe(table, blocks)}")
     rows = frame[table.layout.targets]
     exog = frame[table.layout.exog] if table.layout.exog else None
-    period = modelling.period or usual_period(blocks.grid, len(rows))
+    given = parse_period(modelling.period)
+    first = given[0] if isinstance(given, list) else given
+    period = round(first) if first else usual_period(blocks.grid, len(rows))
     with announcing_compilation(), progress("testing", len(rows), " rows") as bar:
         scores = score(model, rows, exog, period, warmup, level, bool(report), bar.update)
         findings = find(format_filename(name_of(file)), table, model, scores, level)

@@ -88,6 +88,7 @@ def exit_codes(source: str) -> Iterator[None]:
 
 
 def _report(error: BaseException, source: str) -> int:
+    from cogra.forecasting.var.explosion import ExplosionError
     from cogra.tables import TableError
 
     match error:
@@ -99,6 +100,8 @@ def _report(error: BaseException, source: str) -> int:
             message, code = str(error), BAD_INPUT
         case BusyError():
             message, code = str(error), BUSY
+        case ExplosionError():
+            message, code = f"{error.args[0]}; use --model auto, or --horizon 1", FAILED
         case DivergenceError():
             message, code = f"{error}; lower the learning rate, or use --model auto", FAILED
         case OSError(filename=str(path), strerror=str(cause)):

@@ -7,7 +7,7 @@ from cogra.cli.arguments import Modelling, name_of
 from cogra.cli.console import announcing_compilation, progress, say
 from cogra.cli.inputs import open_table
 from cogra.cli.memory import remembering
-from cogra.cli.output import header_csv, next_stamps, rows_csv
+from cogra.cli.output import Spread, header_csv, next_stamps, rows_csv
 from cogra.tables.options import Options
 from cogra.tables.summary import describe, describe_waiting
 
@@ -16,12 +16,12 @@ def run(
     file: Path | None,
     options: Options,
     modelling: Modelling,
-    level: float | None,
+    spread: Spread,
     state: Path | None,
     complete: bool,
 ) -> None:
     with (
-        remembering(state, options, modelling, intervals=level is not None) as memory,
+        remembering(state, options, modelling, intervals=bool(spread.suffixes)) as memory,
         announcing_compilation(),
     ):
         table = open_table(file, memory.options, memory.hints, bool(state) and not complete)
@@ -36,8 +36,8 @@ def run(
         if table.waiting_line:
             say(describe_waiting(table.waiting_line))
         future = table.future(blocks, memory.steps) if table.layout.exog else None
-        forecast = memory.forecast(level, future)
+        forecast = memory.forecast(spread, future)
         stamps = next_stamps(table.layout, blocks.grid, blocks.end, memory.steps)
         memory.save()
-    sys.stdout.write(header_csv(table.layout, memory.targets, level is not None))
+    sys.stdout.write(header_csv(table.layout, memory.targets, spread))
     sys.stdout.write(rows_csv(stamps, forecast))

@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
 import cogra
-from cogra.cli.arguments import Modelling, Reading
+from cogra.cli.arguments import MAX_PERIOD, Modelling, Reading
+from cogra.cli.bounds import bounds_for, parse_bounds
 from cogra.cli.console import progress
 from cogra.cli.example import example_csv
-from cogra.tables.layout import Hints
-from cogra.tables.options import Options, listing
+from cogra.cli.output import Spread
+from cogra.forecasting.auto.settings import MOST_PERIODS, Period
+from cogra.forecasting.levels import check_levels
+from cogra.tables.layout import Hints, Layout
+from cogra.tables.options import Options, listing, quote
 from cogra.tables.table import Table
 
 Model: TypeAlias = "cogra.VAR | cogra.AutoForecaster"
@@ -28,6 +32,19 @@ def table_options(
         given["time"] = ()
     given |= {"missing": reading.missing or (), "exog": exog or (), "sheet": sheet}
     return Options(**given)
+
+
+def spread_of(level: float | None, quantiles: list[str] | None) -> Spread:
+    if not quantiles:
+        return Spread(level, [])
+    text = ",".join(quantiles)
+    try:
+        return Spread(level, check_levels([float(part) for part in text.split(",")]))
+    except ValueError:
+        raise ValueError(
+            "--quantiles takes different numbers between 0 and 1, such as 0.1,0.5,0.9, "
+            f"not {quote(text)}"
+        ) from None
 
 
 def open_table(
@@ -63,13 +80,46 @@ def wants_var(modelling: Modelling) -> bool:
     return implied or modelling.model == "var"
 
 
-def new_model(modelling: Modelling, intervals: bool) -> Model:
-    horizon = modelling.horizon or 1
+def refuse_auto_settings(modelling: Modelling) -> None:
+    """For a VAR. It takes --period, which also names the season of seasonal naive."""
+    if modelling.bounds or modelling.holidays is not None:
+        raise ValueError("--bounds and --holidays belong to --model auto, and this model is var")
+
+
+def check_calendar(modelling: Modelling, layout: Layout) -> None:
+    if modelling.holidays is not None and layout.time_kind in (None, "count"):
+        raise ValueError(
+            "--holidays needs time stamps, and the input has none; name their column with --time"
+        )
+
+
+def new_model(modelling: Modelling, intervals: bool, layout: Layout | None = None) -> Model:
+    """Without `layout` the options are checked, and bounds are left out: they may name columns."""
+    horizon, period = modelling.horizon or 1, parse_period(modelling.period)
     if not wants_var(modelling):
-        return cogra.AutoForecaster(horizon, period=modelling.period)
+        stated = parse_bounds(modelling.bounds)
+        bounds = bounds_for(stated, layout) if layout else None
+        return cogra.AutoForecaster(
+            horizon, period=period, bounds=bounds, holidays=modelling.holidays
+        )
+    refuse_auto_settings(modelling)
     lags = 3 if modelling.lags is None else modelling.lags
     optimizer = parse_optimizer(modelling.optimizer or "cogra")
     return cogra.VAR(lags, optimizer, horizon, intervals=intervals)
+
+
+def parse_period(text: str | None) -> Period:
+    if text is None:
+        return None
+    with suppress(ValueError):
+        lengths = [float(part) for part in text.split(",")]
+        if len(lengths) <= MOST_PERIODS and all(2 <= length <= MAX_PERIOD for length in lengths):
+            periods = [int(length) if length.is_integer() else length for length in lengths]
+            return periods if len(periods) > 1 else periods[0]
+    raise ValueError(
+        f"--period takes up to {MOST_PERIODS} numbers of rows from 2 to {MAX_PERIOD:,}, "
+        f"such as 24 or 7,365.25, not {quote(text)}"
+    )
 
 
 def parse_optimizer(text: str) -> "cogra.optim.Optimizer":

@@ -7,13 +7,27 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import numpy as np
 import pandas as pd
 
 import cogra
 from cogra.cli.arguments import Modelling
+from cogra.cli.bounds import bounds_for, parse_bounds
 from cogra.cli.console import BusyError, say
-from cogra.cli.inputs import Model, check_folder, new_model, parse_optimizer, wants_var
+from cogra.cli.inputs import (
+    Model,
+    check_calendar,
+    check_folder,
+    new_model,
+    parse_optimizer,
+    parse_period,
+    refuse_auto_settings,
+    wants_var,
+)
+from cogra.cli.output import Spread
+from cogra.compiled.jit import Floats
 from cogra.errors import CheckpointError
+from cogra.forecasting.auto.settings import Bounds, bound_arrays, period_list
 from cogra.forecasting.forecaster import Forecaster
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.options import Options, listing
@@ -52,10 +66,12 @@ class Memory:
     def __init__(
         self, path: Path | None, options: Options, modelling: Modelling, intervals: bool
     ) -> None:
-        self.path = path
+        self.path, self._modelling = path, modelling
+        self._bounds = parse_bounds(modelling.bounds)
         self._record: dict[str, Any] = {}
         self._renaming: dict[str, str] = {}
-        if path is None or not path.exists():
+        self._is_new = path is None or not path.exists()
+        if path is None or self._is_new:
             self.model = new_model(modelling, intervals)
         else:
             self.model = _load(path, modelling)
@@ -76,11 +92,19 @@ class Memory:
 
     def adopt(self, layout: Layout, table: Table | None = None) -> None:
         """Check that `layout` continues what was learned. Start over if `table` knows better."""
+        check_calendar(self._modelling, layout)
         if self.model.rows_seen:
             self._check(layout)
-            if table and table.holds_all_of(self.position) and (news := self._news(table)):
-                say(f"learning the whole file again, because {news}")
-                self.model, self.position = _unlearned(self.model), Position()
+        bounds = bounds_for(self._bounds, layout)
+        if bounds is not None and self._is_new:
+            self.model = _unlearned(self.model, bounds)
+        elif bounds is not None and not _has_bounds(self.model, bounds, layout):
+            raise _another_model(self.path, self.model)
+        learned = self.model.rows_seen and table and table.holds_all_of(self.position)
+        if table and learned and (news := self._news(table)):
+            say(f"learning the whole file again, because {news}")
+            bounds = bounds or _bounds_of(self.model, layout.targets)
+            self.model, self.position = _unlearned(self.model, bounds), Position()
         known = _names(self.model.columns) + _names(self.model.exog_columns)
         names = layout.targets + layout.exog
         spellings = {name.casefold(): name for name in known} | {name: name for name in known}
@@ -96,15 +120,22 @@ class Memory:
         exog = self._for_model(block, self._layout.exog) if self._layout.exog else None
         self.model.learn_many(self._for_model(block, self.targets), exog)
 
-    def forecast(self, level: float | None, future: pd.DataFrame | None = None) -> list[Any]:
-        """The next rows, then their lower and upper bounds at `level`, in the file's order."""
+    def forecast(
+        self, spread: Spread, future: pd.DataFrame | None = None, steps: int | None = None
+    ) -> list[Floats]:
+        """The next rows, and then each part of their `spread`, in the file's order of columns."""
         exog = None if future is None else self._for_model(future, self._layout.exog)
-        frames = [self.model.forecast(self.steps, exog)]
-        if level is not None:
-            frames += self.model.forecast_interval(self.steps, level, exog)
-        places = {name: place for place, name in enumerate(self.model.columns or ())}
+        model, steps = self.model, steps or self.steps
+        frames = [model.forecast(steps, exog)]
+        if spread.level is not None:
+            frames += model.forecast_interval(steps, spread.level, exog)
+        tables = [frame.to_numpy() for frame in frames]
+        if count := len(spread.quantiles):
+            quantiles = model.forecast_quantiles(spread.quantiles, steps, exog).to_numpy()
+            tables += [quantiles[:, level::count] for level in range(count)]
+        places = {name: place for place, name in enumerate(model.columns or ())}
         order = [places[self._renaming[name]] for name in self.targets]
-        return [frame.to_numpy()[:, order] for frame in frames]
+        return [table[:, order] for table in tables]
 
     def save(self) -> None:
         if self.path is None:
@@ -168,18 +199,48 @@ def _load(path: Path, modelling: Modelling) -> Model:
             f"--horizon {modelling.horizon} is beyond the horizon of {model.horizon} that {path} "
             "was trained for; ask for less, or start another --state"
         )
+    periods = period_list(parse_period(modelling.period))
     if isinstance(model, cogra.VAR):
         wants_var(modelling)
         agrees = modelling.model != "auto" and modelling.lags in (None, model.lags)
         agrees &= not modelling.optimizer or parse_optimizer(modelling.optimizer) == model.optimizer
+        if agrees:
+            refuse_auto_settings(modelling)
     else:
-        agrees = not wants_var(modelling) and modelling.period in (None, model.period)
+        agrees = not wants_var(modelling) and periods in ((), period_list(model.period))
+        if modelling.holidays is not None:
+            agrees &= cogra.AutoForecaster(holidays=modelling.holidays).holidays == model.holidays
     if not agrees:
-        raise CheckpointError(
-            f"{path} holds {model!r}, and the options ask for another model; "
-            "drop them, or start another --state"
-        )
+        raise _another_model(path, model)
     return model
+
+
+def _another_model(path: Path | None, model: Model) -> CheckpointError:
+    return CheckpointError(
+        f"{path} holds {model!r}, and the options ask for another model; "
+        "drop them, or start another --state"
+    )
+
+
+def _bounds_of(model: Model, names: list[str]) -> Bounds:
+    """The model's bounds, under the spelling that `names` have for its columns."""
+    bounds = None if isinstance(model, cogra.VAR) else model.bounds
+    if not isinstance(bounds, dict):
+        return bounds
+    return {_spelled(name, names): ends for name, ends in bounds.items()}
+
+
+def _has_bounds(model: Model, bounds: Bounds, layout: Layout) -> bool:
+    """Whether `bounds` say of each column that the model has learned what its own do."""
+    names = layout.targets
+    learned = [names.index(_spelled(name, names)) for name in model.columns or names]
+    own, given = (bound_arrays(b, names, len(names)) for b in (_bounds_of(model, names), bounds))
+    return np.array_equal(own[learned], given[learned], equal_nan=True)
+
+
+def _spelled(name: Any, names: list[str]) -> Any:
+    alike = (other for other in names if other.casefold() == str(name).casefold())
+    return name if name in names else next(alike, name)
 
 
 def _record_of(model: Forecaster, path: Path) -> dict[str, Any]:
@@ -206,12 +267,14 @@ def _record_of(model: Forecaster, path: Path) -> dict[str, Any]:
     return {"position": dataclasses.asdict(position), "time_kind": kind, "options": options}
 
 
-def _unlearned(model: Model) -> Model:
+def _unlearned(model: Model, bounds: Bounds) -> Model:
     fresh: Model
     if isinstance(model, cogra.VAR):
         fresh = cogra.VAR(model.lags, model.optimizer, model.horizon, intervals=True)
     else:
-        fresh = cogra.AutoForecaster(model.horizon, period=model.period)
+        fresh = cogra.AutoForecaster(
+            model.horizon, period=model.period, bounds=bounds, holidays=model.holidays
+        )
     fresh.metadata = model.metadata
     return fresh
 

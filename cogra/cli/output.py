@@ -3,28 +3,49 @@
 import csv
 import io
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from cogra.cli.console import say
 from cogra.tables.layout import Layout
 from cogra.tables.summary import spell_stamps
 from cogra.tables.timeline import Grid, Position
 
-_SUFFIXES = ("", "_lower", "_upper")
+
+class Spread(NamedTuple):
+    """What is written after each forecast: the ends of an interval, and then quantiles."""
+
+    level: float | None
+    quantiles: list[float]
+
+    @property
+    def suffixes(self) -> list[str]:
+        ends = [] if self.level is None else ["_lower", "_upper"]
+        return ends + [f"_q{np.format_float_positional(level)}" for level in self.quantiles]
 
 
-def header_csv(layout: Layout, targets: list[str], intervals: bool) -> str:
+def header_csv(layout: Layout, targets: list[str], spread: Spread) -> str:
+    """The input's own names stay. One that is made from them yields to those, and gets a number."""
     names = [layout.time.name] if layout.time else []
-    names += [name + suffix for name in targets for suffix in _SUFFIXES[: 3 if intervals else 1]]
+    taken, suffixes = {*names, *targets}, spread.suffixes
+    for target in targets:
+        names.append(target)
+        for wanted in (target + suffix for suffix in suffixes):
+            names.append(_claim(wanted, taken))
+            if names[-1] != wanted:
+                say(f"the name {wanted!r} is taken, so {target!r} gets {names[-1]!r}")
     line = io.StringIO()
     # A spreadsheet would run a name that starts like a formula.
     csv.writer(line, lineterminator="\n").writerow(
-        "'" + name if name.startswith(("=", "+", "-", "@")) else name for name in names
+        _claim("'" + name, taken) if name.startswith(("=", "+", "-", "@")) else name
+        for name in names
     )
     return line.getvalue()
 
 
 def rows_csv(stamps: list[str] | None, tables: list[Any]) -> str:
-    """`tables` has the forecasts, and perhaps their bounds, which go beside each forecast."""
+    """`tables` has the forecasts, and then their `Spread`, which goes beside each forecast."""
     lines = []
     for step, rows in enumerate(zip(*(table.tolist() for table in tables), strict=True)):
         cells = [_number(value) for values in zip(*rows, strict=True) for value in values]
@@ -41,7 +62,18 @@ def next_stamps(layout: Layout, grid: Grid, position: Position, steps: int) -> l
     return spell_stamps(grid.after(position, steps), position.offset, layout, grid)
 
 
+def _claim(wanted: str, taken: set[str]) -> str:
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    taken.add(name)
+    return name
+
+
 def _number(value: float) -> str:
     """Ten digits, and more where a large level would hide the changes."""
+    if math.isnan(value):
+        return ""
     digits = 10 if abs(value) < 1e6 else min(17, int(math.log10(abs(value))) + 5)
     return f"{value + 0.0:.{digits}g}"

@@ -12,7 +12,8 @@ from cogra.compiled.jit import Floats
 from cogra.data.places import cycles_of
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import Forecaster
-from cogra.tables.options import TableError, count_of
+from cogra.forecasting.var.explosion import ExplosionError, ruined_by_explosions
+from cogra.tables.options import TableError, count_of, quote
 from cogra.tables.timeline import Grid
 
 METHODS = ("model", "last_value", "seasonal_naive")
@@ -101,17 +102,23 @@ def score(
     in_phase = rows.groupby(np.arange(count) % period).ffill().to_numpy() if period else latest
     known = None if exog is None else exog.reset_index(drop=True)
     size = max(1, _CELLS_IN_A_BLOCK // (horizon * width))
+    first_steps = []
     for start in range(0, count, size):
         block = rows.iloc[start : start + size].reset_index(drop=True)
         stop = start + len(block)
         ahead = None if known is None else known.reindex(range(start, stop + horizon - 1))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            result = cogra.backtest(model, block, exog=ahead, level=level, drift=keep_track)
+            # Its own score is not wanted: it knows neither the warm-up nor the next block.
+            result = cogra.backtest(
+                model, block, warmup=len(block), exog=ahead, level=level, drift=keep_track
+            )
         if result.diverged_at is not None:
             raise DivergenceError(f"{model!r} diverged at row {start + result.diverged_at + 1}")
         made = np.array([result.forecasts, result.lower, result.upper])
         origins = np.arange(max(start, warmup), min(stop, end))
-        _add(scores, made[:, origins - start], origins, values, latest, in_phase)
+        first_steps.append(np.abs(result.forecasts[:, 0]).max(axis=0))
+        with np.errstate(over="ignore"):
+            _add(scores, made[:, origins - start], origins, values, latest, in_phase)
         if keep_track:
             scores.track[3, start:stop] = result.drift
             for origin in origins[(count - origins) % horizon == 0]:
@@ -119,6 +126,16 @@ def score(
         on_rows(len(block))
     if not scores.cells.any():
         raise TableError(f"it has no values to score after a warm-up of {count_of(warmup, 'row')}")
+    if model._feeds_back and horizon > 1:
+        rmse = np.where(scores.cells.any(axis=0), scores.rmse[0], 0)
+        ruined = np.isfinite(ruined_by_explosions(rmse, values, np.array(first_steps)))
+        if ruined.any():
+            raise ExplosionError(
+                f"{model!r} diverged: its forecasts of {quote(rows.columns[ruined][0])} "
+                "explode as they are fed back"
+            )
+    if np.isinf(scores.rmse[0]).any():
+        raise DivergenceError(f"{model!r} diverged, and its error overflows")
     return scores
 
 

@@ -8,10 +8,14 @@ import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from cogra.cli.arguments import Modelling
 from cogra.cli.console import Interrupted, announcing_compilation, say, signals
 from cogra.cli.memory import Memory, remembering
-from cogra.cli.output import header_csv, next_stamps, rows_csv
+from cogra.cli.output import Spread, header_csv, next_stamps, rows_csv
+from cogra.compiled.jit import Floats
+from cogra.forecasting.var.explosion import ExplosionError
 from cogra.tables.live import LiveTable
 from cogra.tables.options import Options, TableError, count_of
 from cogra.tables.summary import (
@@ -43,23 +47,44 @@ class _Saver:
             self.save()
 
 
+class _Forecasts:
+    """A forecast that explodes keeps its first step, for the next rows may steady the model."""
+
+    def __init__(self, memory: Memory, spread: Spread) -> None:
+        self._memory, self.spread = memory, spread
+        self.exploded = 0
+        self.latest_error: ExplosionError | None = None
+
+    def next(self) -> list[Floats]:
+        self.latest_error = None
+        try:
+            return self._memory.forecast(self.spread)
+        except ExplosionError as error:
+            if not self.exploded:
+                say(f"{error.args[0]}; such a forecast is left empty after its first step")
+            self.exploded, self.latest_error = self.exploded + 1, error
+        empty = ((0, self._memory.steps - 1), (0, 0))
+        first = self._memory.forecast(self.spread, steps=1)
+        return [np.pad(table, empty, constant_values=np.nan) for table in first]
+
+
 def run(
     options: Options,
     modelling: Modelling,
-    level: float | None,
+    spread: Spread,
     state: Path | None,
     save_every: float,
     complete: bool,
 ) -> None:
     with (
-        remembering(state, options, modelling, intervals=level is not None) as memory,
+        remembering(state, options, modelling, intervals=bool(spread.suffixes)) as memory,
         announcing_compilation(),
     ):
         if memory.options.exog:
             raise ValueError(f"{state} needs future --exog values; use cogra forecast")
         if memory.options.repeated in ("last", "mean"):
             raise ValueError("a stream cannot wait for later rows; use --repeated first or keep")
-        saver = _Saver(memory, save_every)
+        saver, forecasts = _Saver(memory, save_every), _Forecasts(memory, spread)
         blocks = _standard_input(while_idle=saver.save_if_due)
         growing = bool(state) and not complete
         table = LiveTable(blocks, memory.options, memory.hints, memory.position, growing)
@@ -71,25 +96,28 @@ def run(
         )
         say("standard input: " + "; ".join(filter(None, understood)))
         try:
-            count = _forecast_each(table, memory, level, saver)
+            count = _forecast_each(table, memory, forecasts, saver)
         except (Interrupted, TableError, OSError):
             saver.save()  # the model is sound, as it would not be after diverging
             raise
         saver.save()
-    say(", ".join([f"learned {count_of(count, 'row')}", *table.phrases()]))
+    exploded = [f"{count_of(forecasts.exploded, 'forecast')} exploded"] * bool(forecasts.exploded)
+    say(", ".join([f"learned {count_of(count, 'row')}", *table.phrases(), *exploded]))
     if table.text.unfinished:
         say(describe_waiting(table.text.unfinished[1]))
+    if forecasts.latest_error:
+        raise forecasts.latest_error
 
 
-def _forecast_each(table: LiveTable, memory: Memory, level: float | None, saver: _Saver) -> int:
-    sys.stdout.write(header_csv(table.layout, memory.targets, level is not None))
+def _forecast_each(table: LiveTable, memory: Memory, forecasts: _Forecasts, saver: _Saver) -> int:
+    sys.stdout.write(header_csv(table.layout, memory.targets, forecasts.spread))
     count = 0
     for row in table:
         with signals.held():
             for block in table.blocks(row):
                 memory.learn(block)
             memory.position = table.position
-            forecast = memory.forecast(level)
+            forecast = forecasts.next()
         saver.save_if_due()
         stamps = next_stamps(table.layout, table.grid, memory.position, memory.steps)
         sys.stdout.write(rows_csv(stamps, forecast))
