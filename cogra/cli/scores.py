@@ -100,11 +100,13 @@ def score(
     )
     latest = rows.ffill().to_numpy()
     in_phase = rows.groupby(np.arange(count) % period).ffill().to_numpy() if period else latest
+    if not isinstance(rows.index, pd.DatetimeIndex):  # counts could seem to contradict `known`
+        rows = rows.reset_index(drop=True)
     known = None if exog is None else exog.reset_index(drop=True)
     size = max(1, _CELLS_IN_A_BLOCK // (horizon * width))
     first_steps = []
     for start in range(0, count, size):
-        block = rows.iloc[start : start + size].reset_index(drop=True)
+        block = rows.iloc[start : start + size]
         stop = start + len(block)
         ahead = None if known is None else known.reindex(range(start, stop + horizon - 1))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):

@@ -105,6 +105,19 @@ def test_learning_a_file_again_keeps_the_settings(command, series):
     assert model.bounds == {"A": (0, None), "B": (None, 99)}
 
 
+def test_a_backtest_gives_the_model_its_stamps(command, series, monkeypatch):
+    rows, models, backtest = series(), [], cogra.backtest
+
+    def recording(model, *arguments, **options):
+        models.append(model)
+        return backtest(model, *arguments, **options)
+
+    monkeypatch.setattr(cogra, "backtest", recording)
+    monkeypatch.setattr("cogra.cli.scores._CELLS_IN_A_BLOCK", 100)
+    assert command("backtest in.csv --exog b --horizon 2", rows.to_csv()).code == 0
+    assert (len(models), models[-1].last_time) == (3, rows.index[-1])
+
+
 def test_a_backtest_takes_the_settings_and_rounds_the_first_period(command, series):
     line = "backtest in.csv --json --period 23.9,6,12 --bounds a=0: --holidays US"
     found = json.loads(command(line, series().to_csv()).out)

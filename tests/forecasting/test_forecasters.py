@@ -337,6 +337,7 @@ def test_forecasting_and_callers_arrays_leave_the_state_alone(make):
     assert_same_state(model, trained(make))
 
 
+@pytest.mark.filterwarnings("ignore:VAR.*diverged")  # an early jump makes it explode
 @given(cut=st.integers(1, 79), seed=st.integers(0, 1000))
 def test_later_rows_change_no_earlier_forecast(make, cut, seed):
     changed = ROWS.copy()
