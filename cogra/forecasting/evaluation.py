@@ -191,7 +191,8 @@ def row_losses(forecasts: Floats, rows: Floats) -> Floats:
 def _first_explosion(rows: Floats, forecasts: Floats, warmup: int, mse: float) -> int | None:
     """The first scored forecast to explode, if such forecasts make a column's error absurd."""
     count, steps, width = forecasts.shape
-    if math.isnan(mse) or math.sqrt(mse * width) <= LEEWAY * np.abs(forecasts[-1, 0]).min():
+    sampled_sizes = np.fmax.reduce(np.abs(rows[:: 1 + count // 64]), initial=0)
+    if math.isnan(mse) or math.sqrt(mse * width) <= LEEWAY * sampled_sizes.min():
         return None  # no column's error can be that large
     scored = forecasts[warmup : count - steps + 1]
     squares = sum(
