@@ -26,6 +26,7 @@ from cogra.cli.inputs import (
 )
 from cogra.cli.output import Spread
 from cogra.compiled.jit import Floats
+from cogra.data.holidays import check_holidays
 from cogra.errors import CheckpointError
 from cogra.forecasting.auto.settings import Bounds, bound_arrays, period_list
 from cogra.forecasting.forecaster import Forecaster
@@ -209,7 +210,7 @@ def _load(path: Path, modelling: Modelling) -> Model:
     else:
         agrees = not wants_var(modelling) and periods in ((), period_list(model.period))
         if modelling.holidays is not None:
-            agrees &= cogra.AutoForecaster(holidays=modelling.holidays).holidays == model.holidays
+            agrees &= check_holidays(modelling.holidays) == model.holidays
     if not agrees:
         raise _another_model(path, model)
     return model

@@ -67,6 +67,7 @@ def test_bounds_are_read_for_all_columns_or_by_name(command, option, bounds):
         ("--bounds 0:,:1", "two ranges for all"),
         ("--bounds 0: --model var", "belong to --model auto"),
         ("--holidays US --lags 2", "belong to --model auto"),
+        ("--holidays Atlantis", "no country"),
         ("--holidays US --no-time", "needs time stamps"),
     ],
 )
@@ -78,7 +79,7 @@ def test_every_command_refuses_bad_settings(command, series, options, message):
 
 def test_a_checkpoint_remembers_the_settings_and_refuses_others(command, series):
     command(f"forecast in.csv --state s {SETTINGS}", series(count=9).to_csv())
-    for options in ("", SETTINGS, "--period 7.5,24.0", "--bounds 3=:99 --bounds 0:"):
+    for options in ("", SETTINGS, "--period 7.5,24.0 --holidays us", "--bounds 3=:99 --bounds 0:"):
         assert command(f"forecast in.csv --state s {options}").code == 0
     model, saved = cogra.load("s"), Path("s").read_bytes()
     assert (model.period, model.holidays) == ([24, 7.5], "US")

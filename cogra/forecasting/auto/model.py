@@ -8,6 +8,7 @@ import pandas as pd
 from cogra.checks import LARGEST_SQUARABLE
 from cogra.compiled.jit import Floats, without_dispatch
 from cogra.data.columns import Columns
+from cogra.data.holidays import check_holidays
 from cogra.forecasting.auto import engine
 from cogra.forecasting.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
 from cogra.forecasting.auto.mixing import read_weights
@@ -83,7 +84,7 @@ class AutoForecaster(Forecaster):
         super().__init__(horizon)
         self._period = check_period(period)
         self._bounds = check_bounds(bounds)
-        self._holidays = holidays
+        self._holidays = None if holidays is None else check_holidays(holidays)
 
     @property
     def period(self) -> Period:

@@ -82,6 +82,7 @@ def test_a_side_that_is_not_stated_is_nan():
         *(({"bounds": (bad, 9)}, "numbers or None") for bad in (NAN, "0", True)),
         *(({"bounds": bad}, "no value") for bad in ((2, 1), (INF, None), (None, -INF))),
         ({"bounds": {"a": (2, 1)}}, "the bounds of 'a' leave no value"),
+        ({"holidays": "Atlantis"}, "no country"),
         ({"bounds": {"a": 0}}, "the bounds of 'a' must be"),
     ],
     ids=lambda value: str(value)[:30],
