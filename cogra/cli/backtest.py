@@ -4,7 +4,6 @@ import json
 import sys
 from pathlib import Path
 
-import pandas as pd
 from typer import format_filename
 
 from cogra.cli.arguments import Modelling, name_of
@@ -14,6 +13,7 @@ from cogra.cli.inputs import check_calendar, check_folder, new_model, open_table
 from cogra.cli.scores import score, usual_period
 from cogra.storage.atomic import atomic_write
 from cogra.tables.options import Options
+from cogra.tables.rows import Rows
 from cogra.tables.summary import describe
 from cogra.tables.timeline import Position
 
@@ -36,7 +36,8 @@ def run(
     check_calendar(modelling, table.layout)
     model = new_model(modelling, True, table.layout)
     blocks = table.blocks(Position())
-    frame = pd.concat(blocks.frames, ignore_index=table.layout.time is None)
+    placed = Rows.join(list(blocks.rows))
+    frame = table.layout.frame(placed)
     say(f"{name_of(file)}: {describe(table, blocks)}")
     rows = frame[table.layout.targets]
     exog = frame[table.layout.exog] if table.layout.exog else None
@@ -44,7 +45,9 @@ def run(
     first = given[0] if isinstance(given, list) else given
     period = round(first) if first else usual_period(blocks.grid, len(rows))
     with announcing_compilation(), progress("testing", len(rows), " rows") as bar:
-        scores = score(model, rows, exog, period, warmup, level, bool(report), bar.update)
+        scores = score(
+            model, rows, placed.offset, exog, period, warmup, level, bool(report), bar.update
+        )
         findings = find(format_filename(name_of(file)), table, model, scores, level)
         if report:
             from cogra.cli.report import render

@@ -28,7 +28,7 @@ def run(
         memory.adopt(table.layout, table)
         blocks = table.blocks(memory.position)
         with progress("learning", table.rows, " rows") as bar:
-            for block in blocks.frames:
+            for block in blocks.rows:
                 memory.learn(block)
                 bar.update(len(block))
         memory.position = blocks.end
@@ -37,7 +37,7 @@ def run(
             say(describe_waiting(table.waiting_line))
         future = table.future(blocks, memory.steps) if table.layout.exog else None
         forecast = memory.forecast(spread, future)
-        stamps = next_stamps(table.layout, blocks.grid, blocks.end, memory.steps)
+        stamps = next_stamps(memory.model, table.layout, blocks.grid, blocks.end, memory.steps)
         memory.save()
     sys.stdout.write(header_csv(table.layout, memory.targets, spread))
     sys.stdout.write(rows_csv(stamps, forecast))

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ from cogra.cli.inputs import (
     refuse_auto_settings,
     wants_var,
 )
-from cogra.cli.output import Spread
+from cogra.cli.output import Spread, keeps_calendar
 from cogra.compiled.jit import Floats
 from cogra.data.holidays import check_holidays
 from cogra.errors import CheckpointError
@@ -32,6 +33,7 @@ from cogra.forecasting.auto.settings import Bounds, bound_arrays, period_list
 from cogra.forecasting.forecaster import Forecaster
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.options import Options, listing
+from cogra.tables.rows import Rows, in_local_time
 from cogra.tables.table import Table
 from cogra.tables.timeline import Position
 
@@ -114,12 +116,20 @@ class Memory:
                 self._renaming[name] = spelling
             else:
                 say(f"leaving out {name!r}, which had no numbers when the checkpoint began")
-        self._layout = layout
+        self._layout, self._shift = layout, 0
+        if layout.zoned and self.model.last_time is not None:
+            # The first release gave its models UTC. Their day must not jump to local time.
+            ahead = self.model.last_time.utcoffset() // timedelta(microseconds=1)
+            self._shift = ahead - self.position.offset
         self.targets = [name for name in layout.targets if name in self._renaming]
 
-    def learn(self, block: pd.DataFrame) -> None:
-        exog = self._for_model(block, self._layout.exog) if self._layout.exog else None
-        self.model.learn_many(self._for_model(block, self.targets), exog)
+    def learn(self, rows: Rows) -> None:
+        layout = self._layout
+        if keeps_calendar(self.model, layout) and not rows.lines.all():
+            rows = rows[rows.lines > 0]  # it would take a gap's empty rows for opening hours
+        for block in in_local_time(layout.frame(rows), rows.offset + self._shift, len(rows)):
+            exog = self._for_model(block, layout.exog) if layout.exog else None
+            self.model.learn_many(self._for_model(block, self.targets), exog)
 
     def forecast(
         self, spread: Spread, future: pd.DataFrame | None = None, steps: int | None = None
@@ -187,7 +197,7 @@ class Memory:
         if _folded(commas) != _folded(self._record.get("comma_columns", commas)):
             return "it shows another decimal mark"
         if table.rewrites(self.position):
-            return "it has new rows among those learned, or shows another time step"
+            return "it has new rows among those learned, or shows another time step or other hours"
         return None
 
 
@@ -262,6 +272,7 @@ def _record_of(model: Forecaster, path: Path) -> dict[str, Any]:
             since_latest=1,
             recent=(wall,),
             offset=wall - latest,
+            track=model._clock.track.to_json(),
         )
         kind = "utc" if last.tz else "local"
     options = record.get("options", {"exog": _names(model.exog_columns)})

@@ -6,8 +6,11 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+import cogra
 from cogra.cli.console import say
+from cogra.data.clock import as_integers
 from cogra.tables.layout import Layout
 from cogra.tables.summary import spell_stamps
 from cogra.tables.timeline import Grid, Position
@@ -53,13 +56,23 @@ def rows_csv(stamps: list[str] | None, tables: list[Any]) -> str:
     return "".join(lines)
 
 
-def next_stamps(layout: Layout, grid: Grid, position: Position, steps: int) -> list[str] | None:
+def keeps_calendar(model: object, layout: Layout) -> bool:
+    """Whether the model finds the gaps itself, and so knows best which times it forecasts."""
+    return layout.is_dated and not isinstance(model, cogra.VAR)
+
+
+def next_stamps(
+    model: "cogra.Forecaster", layout: Layout, grid: Grid, position: Position, steps: int
+) -> list[str] | None:
     """The forecasts' stamps: None without a time column, and empty while its step is unknown."""
     if layout.time is None:
         return None
-    if grid.step is None:
-        return [""] * steps
-    return spell_stamps(grid.after(position, steps), position.offset, layout, grid)
+    if not keeps_calendar(model, layout):
+        wall = grid.after(position, steps) if grid.step else None
+    else:
+        index = model._clock.upcoming(model.rows_seen, steps)
+        wall = None if isinstance(index, pd.RangeIndex) else as_integers(index)[1] + position.offset
+    return [""] * steps if wall is None else spell_stamps(wall, position.offset, layout, grid)
 
 
 def _claim(wanted: str, taken: set[str]) -> str:

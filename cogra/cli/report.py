@@ -48,7 +48,7 @@ def render(
     shown = min(count, max(48, 4 * horizon, min(2 * (scores.period or 0), 400)))
     near = axis_over(index, count - shown, count + max(horizon, _LEAST_AHEAD) - 1)
     whole = axis_over(index, 0, count - 1)
-    stamps = next_stamps(table.layout, blocks.grid, blocks.end, horizon)
+    stamps = next_stamps(model, table.layout, blocks.grid, blocks.end, horizon)
     stamps = stamps or [f"row {count + step + 1:,}" for step in range(horizon)]
     size, period = math.ceil(count / _POINTS), scores.period or 1
     if 4 * size > period and size > 1:  # whole seasons, or their means would beat against them

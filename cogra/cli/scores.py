@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 import cogra
-from cogra.compiled.jit import Floats
+from cogra.compiled.jit import Floats, Ints
 from cogra.data.places import cycles_of
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import Forecaster
 from cogra.forecasting.var.explosion import ExplosionError, ruined_by_explosions
 from cogra.tables.options import TableError, count_of, quote
+from cogra.tables.rows import in_local_time
 from cogra.tables.timeline import Grid
 
 METHODS = ("model", "last_value", "seasonal_naive")
@@ -68,6 +69,7 @@ def usual_period(grid: Grid, rows: int) -> int | None:
 def score(
     model: Forecaster,
     rows: pd.DataFrame,
+    offsets: Ints,
     exog: pd.DataFrame | None,
     period: int | None,
     warmup: int | None,
@@ -104,10 +106,9 @@ def score(
         rows = rows.reset_index(drop=True)
     known = None if exog is None else exog.reset_index(drop=True)
     size = max(1, _CELLS_IN_A_BLOCK // (horizon * width))
-    first_steps = []
-    for start in range(0, count, size):
-        block = rows.iloc[start : start + size]
-        stop = start + len(block)
+    first_steps, stop = [], 0
+    for block in in_local_time(rows, offsets, size):
+        start, stop = stop, stop + len(block)
         ahead = None if known is None else known.reindex(range(start, stop + horizon - 1))
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
             # Its own score is not wanted: it knows neither the warm-up nor the next block.

@@ -119,7 +119,7 @@ def _forecast_each(table: LiveTable, memory: Memory, forecasts: _Forecasts, save
             memory.position = table.position
             forecast = forecasts.next()
         saver.save_if_due()
-        stamps = next_stamps(table.layout, table.grid, memory.position, memory.steps)
+        stamps = next_stamps(memory.model, table.layout, table.grid, memory.position, memory.steps)
         sys.stdout.write(rows_csv(stamps, forecast))
         sys.stdout.flush()
         count += 1

@@ -53,6 +53,10 @@ class Clock:
         return self._latest[-1] if self._latest else None
 
     @property
+    def track(self) -> Track:
+        return self._track
+
+    @property
     def schedule(self) -> Schedule | None:
         return self._track.schedule
 
@@ -127,7 +131,7 @@ class Clock:
         schedule = self._calendar()
         if not (schedule and self._goes_by_frequency()):
             return np.arange(steps)
-        labels = _as_integers(self.upcoming(rows, steps))
+        labels = as_integers(self.upcoming(rows, steps))
         last = schedule.times(self._track.wall[-1:], self._track.instants[-1:])
         ranks, _ = schedule.ranks(schedule.step.ticks(np.append(last, schedule.times(*labels))))
         return np.asarray(np.maximum(ranks[1:] - ranks[0] - 1 - (rows - self._rows), 0))
@@ -138,7 +142,7 @@ class Clock:
         """Move past each run, and yield it with its first stamp's wall time and instant."""
         if not len(index):
             return
-        (wall, instants), first = _as_integers(index), index[0]
+        (wall, instants), first = as_integers(index), index[0]
         track, latest, declared = self._track, self._latest, self._frequency
         if not (latest and _continues(latest[-1], first)):
             track, latest, declared = Track(), (), None
@@ -233,7 +237,7 @@ class Clock:
         if "track" in stored:
             self._track = Track.from_json(stored["track"])
         elif stamps:
-            self._track = Track.of(*_as_integers(pd.Index(stamps)))
+            self._track = Track.of(*as_integers(pd.Index(stamps)))
 
 
 def time_index(rows: Any, single: bool) -> pd.Index | None:
@@ -276,7 +280,7 @@ def _continues(last: Any, first: Any) -> bool:
     return bool(last <= first) or _in_order(pd.Index([last, first]))
 
 
-def _as_integers(index: Any) -> tuple[Ints, Ints]:
+def as_integers(index: Any) -> tuple[Ints, Ints]:
     """Wall times and instants. A period counts as its start."""
     if isinstance(index, pd.PeriodIndex):
         starts = index.array.asfreq("us", "start").asi8  # type: ignore[attr-defined]

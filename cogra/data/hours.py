@@ -69,6 +69,11 @@ def silences_in(wall: Ints, length: int) -> Ints:
     return np.asarray(wall[ends[:, None] + (0, 1)])
 
 
+def silent_ticks(silences: Ints, step: Step) -> Ints:
+    """The ticks at which absence starts and stops, in turn."""
+    return np.maximum.accumulate((step.ticks(silences) + np.array([1, 0])).ravel())
+
+
 def learn_hours(
     step: Step, silences: Ints, since: int, now: int, known: Hours | None
 ) -> Hours | None:
@@ -120,7 +125,7 @@ def _attendance(
     day = DAY // step.length
     week = 7 * day
     first, end = step.ticks(max(since, now - MEMORY + step.length)), step.ticks(now) + 1
-    bounds = np.maximum.accumulate((step.ticks(silences) + np.array([1, 0])).ravel())
+    bounds = silent_ticks(silences, step)
     cuts = np.concatenate(
         [bounds[bounds > first], (0, first, end, *(known.edges if known else ()))]
     )

@@ -148,9 +148,10 @@ def _keep_to(distances: list[int], length: int) -> bool:
     single = sum(abs(distance - length) <= slack for distance in distances)
     if single == len(distances):
         return True
+    longest = distances[-1]
     if single < 4:  # among so few, chance would bring some near a multiple
-        slack = length // 50 if length % DAY else HOUR
-    whole = sum(d > slack and abs(_centred(d, length)) <= slack for d in distances)
+        slack, longest = length // 50 if length % DAY else HOUR, 12 * length
+    whole = sum(slack < d <= longest and abs(_centred(d, length)) <= slack for d in distances)
     return 4 * whole >= 3 * len(distances) and 4 * single >= len(distances)
 
 
@@ -168,7 +169,7 @@ def _monthly(times: Ints, distances: list[int]) -> tuple[Monthly, bool] | None:
     days = times // DAY
     months = _months(days)
     numbers, time = months.tolist(), int(times[-1] % DAY)
-    apart = [after - before for before, after in pairwise(numbers) if after > before]
+    apart = sorted(after - before for before, after in pairwise(numbers) if after > before)
 
     def fits(step: Monthly, share: float) -> bool:
         met = np.count_nonzero(step.times(step.ticks(times)) // DAY == days)
@@ -178,8 +179,9 @@ def _monthly(times: Ints, distances: list[int]) -> tuple[Monthly, bool] | None:
         halves = (Monthly(1, 0, pair, time) for pair in _HALF_MONTHS)
         enough = len(distances) > 2 or distances[0] != distances[-1]
         return next(((half, True) for half in halves if enough and fits(half, 0.9)), None)
-    counts = [count for count, _ in Counter(sorted(apart)).most_common()]
-    kept = next((count for count in counts if _keep_to(apart, count)), None)
+    counts = [count for count, _ in Counter(apart).most_common()]
+    months_apart = [count * MONTH for count in apart]
+    kept = next((count for count in counts if _keep_to(months_apart, count * MONTH)), None)
     count = kept or counts[0]
     phase = _commonest(number % count for number in numbers[: -LATEST - 1 if kept else -2 : -1])
     dates = (days - _first_days(months) + 1).tolist()

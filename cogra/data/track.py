@@ -4,12 +4,12 @@ Stamps that come when they are due change nothing. Others cast doubt, and the sc
 again when there is enough of it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from cogra.data.hours import MEMORY, can_close, learn_hours, silences_in
+from cogra.data.hours import MEMORY, can_close, learn_hours, silences_in, silent_ticks
 from cogra.data.schedule import Schedule, infer_schedule
 from cogra.data.timestep import DAY, HOUR, LATEST, WEEK, Fixed, Ints, Mask, Monthly
 
@@ -152,7 +152,7 @@ def follow(
 
 def _runs(
     track: Track, wall: Ints, instants: Ints, survey: _Survey, start: int, heard: bool, most: int
-) -> Any:
+) -> Generator[Run, None, tuple[int, Track, int]]:
     """Yield runs until the schedule changes. Return the next row, the track and the row judged."""
     ends = np.cumsum(survey.gaps + 1)
     jumps = np.append(np.flatnonzero(survey.jumps), len(ends))
@@ -224,10 +224,12 @@ def _survey(track: Track, wall: Ints, instants: Ints, zoned: bool, unstamped: in
     if _has_hours(schedule):
         # Once the hours are settled, only a time that is absent for a third week may be closed.
         new = silences_in(wall[bool(unstamped) :], step.length)
-        bounds = np.maximum.accumulate(np.concatenate((track.silences, new)).ravel())
-        ranks = schedule.ranks(step.ticks(wall[1:]))[0] - 1
-        absent = step.times(schedule.hours.ticks(ranks) if schedule.hours else ranks)
-        again = [bounds.searchsorted(absent - weeks * WEEK) % 2 == 1 for weeks in (1, 2)]
+        bounds = silent_ticks(np.concatenate((track.silences, new)), step)
+        ranks = schedule.ranks(ticks[1:])[0] - 1
+        absent, week = schedule.hours.ticks(ranks) if schedule.hours else ranks, WEEK // step.length
+        if schedule.offset is not None:
+            absent = absent + (wall - times)[1:] // step.length
+        again = [bounds.searchsorted(absent - weeks * week, "right") % 2 == 1 for weeks in (1, 2)]
         is_young = wall[1:] - track.since <= _YOUNG
         suspects = ~is_open | ((due > 0) & (is_young | (again[0] & again[1])))
     return _Survey(gaps, jumps, doubts, suspects)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from cogra.tables.options import Options, TableError
+from cogra.tables.rows import Rows
 from cogra.tables.table import Table
 from cogra.tables.timeline import Position
 
@@ -104,7 +105,7 @@ def read_table(
         )
         with Path(path).open("rb") as file:
             table = Table(file, options)
-        return pd.concat(table.blocks(Position()).frames, ignore_index=table.layout.time is None)
+        return table.layout.frame(Rows.join(list(table.blocks(Position()).rows)))
     except TableError as error:
         error.args = (f"{path}: {error}",)
         raise

@@ -113,6 +113,11 @@ class Layout:
             return None
         return "count" if self.time.spelling == "count" else "utc" if self.zoned else "local"
 
+    @property
+    def is_dated(self) -> bool:
+        """Whether the rows have time stamps, and not a count or no time at all."""
+        return self.time_kind not in (None, "count")
+
     def frame(self, rows: Rows) -> pd.DataFrame:
         """The rows with their names. Stamps that give an offset are in UTC."""
         index: pd.Index | None = None

@@ -4,8 +4,6 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-import pandas as pd
-
 from cogra.tables.body import Body
 from cogra.tables.cells import Cells
 from cogra.tables.layout import Hints, Layout
@@ -36,10 +34,9 @@ class LiveTable:
         self.layout = Layout([head], body.header, options, hints, self.text.separator, live=True)
         self._parsed = self._parse_all(itertools.chain([head], map(body.data_in, chunks)))
         self._first = list(itertools.islice(self._parsed, 1))  # it shows the kind of stamps
-        zoned, is_count = bool(self.layout.zoned), self.layout.time_kind == "count"
-        grid = Grid(
-            position.recent, position.offset, None if is_count else position.followed((), zoned)
-        )
+        zoned = bool(self.layout.zoned)
+        track = position.followed((), zoned) if self.layout.is_dated else None
+        grid = Grid(position.recent, position.offset, track)
         self._timeline = Timeline(position, grid, zoned, options.repeated, self.notes)
 
     @property
@@ -60,19 +57,19 @@ class LiveTable:
             rows = self._timeline.unlearned(rows)
             yield from (rows[row : row + 1] for row in range(len(rows)))
 
-    def blocks(self, row: Rows) -> list[pd.DataFrame]:
+    def blocks(self, row: Rows) -> list[Rows]:
         """Move past `row`, and return it after the missing rows of any gap before it."""
         timeline, placed = self._timeline, [row]
         if self.layout.time:
             position, wall, track = timeline.position, int(row.wall[0]), None
-            if self.layout.time_kind != "count":
+            if self.layout.is_dated:
                 track = position.followed([row], bool(self.layout.zoned))
                 timeline.position = replace(position, track=track.to_json())
             if position.recent and wall != timeline.grid.after(position, 1)[0]:
                 timeline.grid = Grid([*position.recent, wall][-RECENT:], int(row.offset[0]), track)
             placed = list(timeline.advance(row))
         timeline.position = replace(timeline.position, rows=timeline.position.rows + 1)
-        return [self.layout.frame(rows) for rows in placed]
+        return placed
 
     def _parse_all(self, chunks: Iterable[Cells]) -> Iterator[Rows]:
         for cells in chunks:

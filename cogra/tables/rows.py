@@ -1,9 +1,12 @@
 """Rows of numbers with their time stamps."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta, timezone
+from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from cogra.tables.cells import Ints, Mask
@@ -13,6 +16,7 @@ from cogra.tables.cells import Ints, Mask
 class Rows:
     values: NDArray[np.float64]
     lines: Ints
+    """Where each row is in the file. Zero for an empty row that fills a gap."""
     wall: Ints
     """The time on the clock, in microseconds. Zero in a table without time."""
     offset: Ints
@@ -35,3 +39,17 @@ class Rows:
     def join(chunks: Sequence["Rows"]) -> "Rows":
         parts = zip(*((c.values, c.lines, c.wall, c.offset) for c in chunks), strict=True)
         return Rows(*map(np.concatenate, parts))
+
+
+def in_local_time(frame: pd.DataFrame, offsets: Ints, most: int) -> Iterator[pd.DataFrame]:
+    """Parts of at most `most` rows, whose stamps show the local time as well as the instant.
+
+    An index has one zone, and a file names none, so a part also ends where the offset changes.
+    """
+    changes = np.flatnonzero(offsets[1:] != offsets[:-1]) + 1
+    starts = sorted({*range(0, len(frame), max(most, 1)), *changes.tolist()})
+    for start, stop in pairwise([*starts, len(frame)]):
+        part = frame.iloc[start:stop] if len(starts) > 1 else frame
+        if getattr(part.index, "tz", None):
+            part = part.tz_convert(timezone(timedelta(microseconds=int(offsets[start]))))
+        yield part

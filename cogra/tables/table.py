@@ -29,7 +29,7 @@ _LONG_SILENCE = 50
 class Blocks:
     """A table's rows after some position, with gaps as missing rows."""
 
-    frames: Iterator[pd.DataFrame]
+    rows: Iterator[Rows]
     """The rows, made as they are asked for."""
     end: Position
     """The position after the last of them."""
@@ -83,7 +83,7 @@ class Table:
         return position.first == self.first and self._rows_through(position) >= position.rows
 
     def rewrites(self, position: Position) -> bool:
-        """Whether the file has late rows before `position`, or shows that its step was another."""
+        """Whether the file has late rows before `position`, or shows another schedule."""
         if self.layout.time is None:
             return False
         late = self._rows_through(position) > position.rows
@@ -111,7 +111,7 @@ class Table:
         end = dataclasses.replace(survey.position, rows=position.rows + unlearned, track=stored)
         timeline = self._timeline(position, grid, Notes())
         placed = chain.from_iterable(map(timeline.advance, self._unlearned(timeline, Notes())))
-        return Blocks(map(self.layout.frame, placed), end, grid, notes)
+        return Blocks(placed, end, grid, notes)
 
     def future(self, blocks: Blocks, steps: int) -> pd.DataFrame:
         """The exogenous values of the `steps` rows after `blocks`."""
@@ -184,7 +184,7 @@ class Table:
         return _between(self._chunks, 0, self.rows)
 
     def _followed(self, position: Position, chunks: Iterable[Rows]) -> Track | None:
-        if self.layout.time_kind in (None, "count"):
+        if not self.layout.is_dated:
             return None
         return position.followed(chunks, bool(self.layout.zoned))
 
@@ -209,8 +209,8 @@ class Table:
                 f"learned {position.rows:,}; give the whole file, or pipe new rows to cogra stream"
             )
         notes.add("row(s) already learned", position.rows)
-        frames = map(self.layout.frame, _between(self._chunks, position.rows, self.rows))
-        return Blocks(frames, dataclasses.replace(position, rows=self.rows), self.grid, notes)
+        rows = _between(self._chunks, position.rows, self.rows)
+        return Blocks(rows, dataclasses.replace(position, rows=self.rows), self.grid, notes)
 
 
 def _between(chunks: Iterable[Rows], start: int, end: int) -> Iterator[Rows]:

@@ -184,7 +184,7 @@ class Timeline:
         ends = np.cumsum(gaps + 1) - 1
         for row in np.flatnonzero(gaps):
             absent = slice(ends[row] - gaps[row], ends[row])
-            filled.values[absent] = np.nan
+            filled.values[absent], filled.lines[absent] = np.nan, 0
             stamp = int(rows.wall[row]), int(rows.offset[row])
             filled.wall[absent] = self.grid.around(*stamp, -int(gaps[row]), 0)
         return filled

@@ -5,7 +5,6 @@ import io
 import json
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from cogra.data.timestep import DAY
@@ -20,7 +19,7 @@ def table_of(days, **options):
 
 
 def values(blocks):
-    return pd.concat(blocks.frames)["n"].tolist()
+    return [value for rows in blocks.rows for value in rows.values[:, 0]]
 
 
 @pytest.mark.parametrize("options", [{}, {"time": ()}], ids=["stamps", "no stamps"])
@@ -33,7 +32,7 @@ def test_the_same_question_gets_the_same_answer(options):
         assert blocks.notes.phrases() == ["5 rows already learned"]
         assert values(blocks) == [6, 7, 8]
         assert dataclasses.asdict(start) == before
-    assert list(table.blocks(blocks.end).frames) == []
+    assert list(table.blocks(blocks.end).rows) == []
 
 
 def test_earlier_rows_set_the_step_of_the_blocks_and_not_of_the_table():
