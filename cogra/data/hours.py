@@ -6,7 +6,7 @@ A *silence* is a pair of neighbouring stamps, on the local clock, with absent ro
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -91,16 +91,16 @@ def learn_hours(
     # Nights show within days. A day without any row says nothing about them.
     missed = absent & present.any(axis=1, keepdims=True)
     rare = missed.sum(axis=0) >= np.maximum(4 * present.sum(axis=0), 2)
-    nightly = _beyond_chance(missed, rare, widths, _surprise(present, missed, ~rare, widths))
+    nightly = _beyond_chance(missed, rare, widths, _Chance.of(present, missed, ~rare, widths))
     closed, widths = np.tile(nightly, 7), np.tile(widths, 7)
 
     present, absent = present.reshape(-1, len(in_week)), absent.reshape(-1, len(in_week))
     seen_since = np.logical_or.accumulate(present[::-1])[::-1]
     run, never = (absent & ~seen_since).sum(axis=0), ~seen_since[0]
     unseen, given_up, rest = never & (run >= 2), run >= 3, ~closed
-    surprise = _surprise(present, absent, ~(closed | was_closed | unseen | given_up), widths)
-    closed[rest] = _beyond_chance(absent[:, rest], unseen[rest], widths[rest], surprise)
-    closed |= given_up & (run * surprise >= math.log(10 * _ODDS * widths.sum()))
+    chance = _Chance.of(present, absent, ~(closed | was_closed | unseen | given_up), widths)
+    closed[rest] = _beyond_chance(absent[:, rest], unseen[rest], widths[rest], chance)
+    closed |= given_up & (run * chance.surprise >= math.log(10 * _ODDS * widths.sum()))
     weekend = in_week >= 5 * day
     if (never & (run >= 1))[weekend].all():  # so usual that once is enough
         closed |= weekend
@@ -109,6 +109,13 @@ def learn_hours(
     come, missing = (present & lately).sum(axis=0), (absent & lately).sum(axis=0)
     closed |= was_closed & (now - since > 2 * WEEK)
     closed &= come < np.maximum(missing, 1)
+    # Rows that merely thin out at night would give ragged hours, and other ones every day.
+    lost, met, explained = (
+        (counts * widths)[times].sum()
+        for counts, times in ((missing, ~closed), (come, ~closed), (missing, closed))
+    )
+    if lost > (lost + met) / 3 + 1.5 * math.sqrt(lost + met) or (lost > 3 * explained > 0):
+        return None
     edges = np.append(in_week, 7 * day)[np.diff(closed, prepend=True, append=True)]
     if not 2 <= (edges[1::2] - edges[::2]).sum() < 7 * day:
         return None
@@ -138,20 +145,33 @@ def _attendance(
     return starts, watched & ~silent, watched & silent & is_brief
 
 
-def _surprise(present: Mask, absent: Mask, usual: Mask, widths: NDArray[np.float64]) -> float:
-    """Minus the log of the chance that a row is absent at a `usual` time which has had one."""
-    expected = np.logical_or.accumulate(present)[:-1] & usual
-    missed, met = ((rows[1:] & expected).sum(axis=0) @ widths for rows in (absent, present))
-    return -math.log((missed + 0.5) / (missed + met + 1))
+class _Chance(NamedTuple):
+    """How unlikely absence is at times that are open, as minus the log of a probability."""
+
+    surprise: float
+    further: float
+    """For each further row in a run. It is small where rows are lost in long outages."""
+
+    @staticmethod
+    def of(present: Mask, absent: Mask, usual: Mask, widths: NDArray[np.float64]) -> "_Chance":
+        """From the `usual` times of a table of (cycles, parts)."""
+        expected = np.logical_or.accumulate(present)[:-1] & usual
+        missed, met = ((rows[1:] & expected).sum(axis=0) @ widths for rows in (absent, present))
+        share, lost = (missed + 0.5) / (missed + met + 1), absent[:, usual]
+        runs = np.bincount(np.cumsum(~lost), (lost * widths[usual]).ravel())
+        outage = runs @ runs / max(runs.sum(), 1)  # the length of an absent row's run
+        return _Chance(-math.log(share), -math.log(max(share, (outage - 1) / (outage + 1))))
 
 
 def _beyond_chance(
-    absent: Mask, suspects: Mask, widths: NDArray[np.float64], surprise: float
+    absent: Mask, suspects: Mask, widths: NDArray[np.float64], chance: _Chance
 ) -> Mask:
     """The suspects that, with their neighbours in the cycle, were absent too often for chance."""
     if not suspects.any():
         return suspects
     runs = np.cumsum(~suspects)
     runs[runs == runs[-1]] = 0
-    absences = np.bincount(runs, absent.sum(axis=0) * widths * suspects)[runs]
-    return np.asarray(suspects & (absences * surprise >= math.log(_ODDS * widths.sum())))
+    rows = np.bincount(runs, absent.sum(axis=0) * widths * suspects)[runs]
+    times = rows / np.maximum(np.bincount(runs, widths * suspects)[runs], 1)
+    evidence = times * chance.surprise + (rows - times) * chance.further
+    return np.asarray(suspects & (evidence >= math.log(_ODDS * widths.sum())))

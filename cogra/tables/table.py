@@ -87,7 +87,9 @@ class Table:
         if self.layout.time is None:
             return False
         late = self._rows_through(position) > position.rows
-        before = Grid(position.recent, position.offset, self._followed(position, ()))
+        # The first release kept no track, and took closed hours for gaps.
+        track = None if self.grid.elapsed and not position.track else self._followed(position, ())
+        before = Grid(position.recent, position.offset, track)
         return late or not self.grid.fills_like(before)
 
     def blocks(self, position: Position) -> Blocks:

@@ -86,3 +86,12 @@ def test_a_model_that_learned_in_utc_keeps_its_day_and_follows_clock_changes(com
         run = command("forecast in.csv --state s", rows[:stop].to_csv())
         assert list(run.frame["time"]) == [str(CHANGING[stop])]
         assert places(cogra.load("s")) == (CHANGING[stop - 1].hour - 1) % 24
+
+
+def test_a_checkpoint_that_took_closed_hours_for_gaps_is_learned_again(command, series):
+    rows = series(OPEN[:-8])
+    command("forecast in.csv --state s", rows[:90].to_csv())
+    model = cogra.load("s")
+    del model.metadata["cogra.command"]["position"]["track"]
+    model.save("s")
+    assert "whole file again" in command("forecast in.csv --state s", rows.to_csv()).err

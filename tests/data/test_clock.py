@@ -215,6 +215,20 @@ def test_opening_hours_are_found_among_random_gaps(seed):
     assert next_after(thinned(stamps[:400], 0.3, seed), 80) == list(stamps[400:])
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_long_outages_close_nothing(seed):
+    lengths = np.random.default_rng(seed).geometric([1 / 150, 1 / 60], (60, 2)).ravel()
+    stamps = every("5min", lengths.sum())[np.repeat(np.resize([True, False], 120), lengths)]
+    assert np.mean([row[2][1].rows == 2016 for row in told(Clock(), stamps)[1:]]) > 0.97
+
+
+def test_a_sensor_that_loses_half_its_rows_by_day_has_no_opening_hours():
+    stamps = every("h", 2000)
+    chance = np.where(stamps.hour < 7, 0.1, 0.5)
+    clock = fed(stamps[np.random.default_rng(0).random(2000) < chance])
+    assert (clock.schedule.regular, clock.schedule.hours) == (True, None)
+
+
 def test_one_stray_saturday_opens_no_other():
     stamps = shop(6).union(shop(1, start="2024-01-29", days=6))
     assert next_after(stamps[:-80], 80) == list(stamps[-80:])
