@@ -33,7 +33,7 @@ def run() -> None:
     say("compiling AutoForecaster")
     auto = cogra.AutoForecaster()
     _use(auto)
-    auto.weights  # noqa: B018
+    auto.explain()
     say("compiling VAR and the optimizers")
     _use(cogra.VAR(intervals=True))
     cogra.backtest(cogra.VAR(), rows, trace=True)

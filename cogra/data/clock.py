@@ -57,6 +57,11 @@ class Clock:
         return self._track
 
     @property
+    def rows(self) -> int:
+        """How many rows had been given at the last stamp."""
+        return self._rows
+
+    @property
     def schedule(self) -> Schedule | None:
         return self._track.schedule
 

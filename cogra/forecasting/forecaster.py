@@ -348,7 +348,7 @@ class Forecaster(Checkpointable):
         index = self._clock.upcoming(self.rows_seen, len(values))
         return pd.DataFrame(values, index=index, columns=columns, copy=False)
 
-    def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "_Batch":
+    def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "Batch":
         """Check a whole call's input, before anything is learned from it."""
         read = read_row if single else read_rows
         values, columns = read(rows, self._columns, "row", self.rows_seen, self._largest_value)
@@ -360,7 +360,7 @@ class Forecaster(Checkpointable):
         exog_values, exog_columns = self._read_exog(exog, lengths, single)
         if exog_columns.width and len(exog_values) < lengths[1]:
             exog_values = np.vstack([exog_values, np.full((ahead, exog_columns.width), np.nan)])
-        return _Batch(values, columns, exog_values, exog_columns, time_index(rows, single))
+        return Batch(values, columns, exog_values, exog_columns, time_index(rows, single))
 
     def _read_exog(self, exog: Any, lengths: tuple[int, ...], single: bool) -> tuple[Any, Columns]:
         known = self._exog_columns if self._columns else None
@@ -379,7 +379,7 @@ class Forecaster(Checkpointable):
             raise ValueError(f"exog has {len(values)} rows, and {lengths[0]} were expected")
         return (values if columns.width else NO_EXOG), columns
 
-    def _feed(self, batch: "_Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
+    def _feed(self, batch: "Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
         if not len(batch.rows):
             return
         if self._columns is None:
@@ -415,10 +415,13 @@ class Forecaster(Checkpointable):
         if "columns" in state:
             self._begin(*map(Columns.from_json, state["columns"]))
             self._clock.restore(state["stamps"])
-            restore_arrays(self._arrays(), state)
+            self._restore_arrays(state)
+
+    def _restore_arrays(self, state: State) -> None:
+        restore_arrays(self._arrays(), state)
 
 
-class _Batch(NamedTuple):
+class Batch(NamedTuple):
     rows: Floats
     columns: Columns
     exog: Floats

@@ -65,7 +65,7 @@ def restore_arrays(arrays: dict[str, Any], state: State) -> None:
     """Fill newly allocated `arrays` from `state`. Compiled code trusts their shapes."""
     new = tuple(prefix for prefix, value in state.items() if value is AS_NEW)
     for name, array in arrays.items():
-        if name.startswith(new):
+        if name not in state and name.startswith(new):
             continue
         if state[name].shape != array.shape:
             raise ValueError(f"{name} has shape {state[name].shape}, not {array.shape}")

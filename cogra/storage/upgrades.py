@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from cogra.storage import auto_version_1
+
 State = dict[str, Any]
 """Named entries, each an array or something that JSON can hold."""
 
 AS_NEW = object()
-"""As the value of `"members.extra."`, leaves the entries that begin so as a new model has them."""
+"""As the value of `"members.extra."`, leaves absent entries that begin so as a new model has them."""
 
 
 def upgrade(version: int, description: dict[str, Any], state: State) -> None:
@@ -22,51 +24,33 @@ def upgrade(version: int, description: dict[str, Any], state: State) -> None:
 
 
 def _from_1(description: dict[str, Any], state: State) -> None:
-    """Give each member and each row of a matrix its own entry, and drop what is not learned."""
+    """Give each row of a matrix its own entry, and an AutoForecaster its present state."""
     kind = description.get("kind")
     state.pop("allow_pickle", None)  # NumPy before 2.2 took this argument for an array
     if kind == "SMT":
         _split(state, "scalars", "{}", ("rate", "variance", "mean_variance"))
         if (vectors := state.pop("vectors")).size:
             state |= {"mean": vectors[0, ...], "slow_mean": vectors[1, ...]}
-    if "calibration.sizes" in state:
+    if kind == "AutoForecaster" and "columns" in state:
+        tracked = ("forgetting", "mean", "slow_mean", "mean_variance", "scale", "errors_seen")
+        _split(state, "drift", "drift.{}", tracked)
+        converted, fresh = auto_version_1.convert(description["config"], state)
+        for name in [name for name in state if isinstance(state[name], np.ndarray)]:
+            if not name.startswith("drift."):
+                del state[name]
+        state |= dict.fromkeys(fresh, AS_NEW) | converted
+    elif "calibration.sizes" in state:
         _split(state, "calibration.sizes", "intervals.{}_size", ("fast", "slow", "latest", "count"))
         state["intervals.errors_seen"] = state.pop("intervals.count_size")
         _rename(state, {"calibration.": "intervals.", "flight.": "pending."})
-    if kind == "AutoForecaster" and "columns" in state:
-        regressions = ("recursive", "own_fast", "own_slow", "across_fast", "across_slow")
-        members = ("last", "mean", "season", *regressions)
-        _split(state, "forecasts.members", "members.{}.pending", members, axis=2)
-        _split(state, "mixer.regrets", "members.{}.regret", members, axis=1)
-        _split(state, "mixer.squares", "members.{}.squared_regret", members, axis=1)
-        tracked = ("forgetting", "mean", "slow_mean", "mean_variance", "scale", "errors_seen")
-        _split(state, "drift", "drift.{}", tracked)
-        for name in regressions:
-            del state[f"{name}.prior"]
-        _rename(state, {f"{name}.": f"members.{name}." for name in regressions} | _PLACES_IN_2)
 
-
-_PLACES_IN_2 = {
-    "history.readings.": "series.",
-    "history.memories": "series.lags",
-    "history.extents.": "range.",
-    "history.trackers.": "members.mean.tracker.",
-    "history.seasons.calendars.": "seasons.",
-    "history.seasons.": "seasons.",
-    "exogenous.readings.": "exog.",
-    "exogenous.memories": "exog.lags",
-    "exogenous.": "exog.",
-    "forecasts.origins.": "pending.",
-    "forecasts.": "pending.",
-    "mixer.": "errors.",
-}
 
 UPGRADES: dict[int, Callable[[dict[str, Any], State], None]] = {1: _from_1}
 FORMAT_VERSION = len(UPGRADES) + 1
 
 
-def _split(state: State, name: str, pattern: str, parts: Sequence[str], axis: int = 0) -> None:
-    slices = np.moveaxis(state.pop(name), axis, 0)
+def _split(state: State, name: str, pattern: str, parts: Sequence[str]) -> None:
+    slices = state.pop(name)
     state |= {pattern.format(part): entry for part, entry in zip(parts, slices, strict=True)}
 
 

@@ -12,9 +12,9 @@ Record = Any
 """One entry of a structured array, whose fields compiled code reads as attributes."""
 
 
-def record_type(fields: list[tuple[str, str]]) -> np.dtype[Any]:
+def record_type(fields: list[tuple[Any, ...]]) -> np.dtype[Any]:
     """Fields are attributes in Python too, unless named after an array's method, as `mean` is."""
-    return np.dtype((np.record, fields))
+    return np.dtype((np.record, fields), align=True)
 
 
 class Allocate(Protocol):
@@ -23,18 +23,32 @@ class Allocate(Protocol):
     def __call__(self, shape: tuple[int, ...], dtype: DTypeLike = np.float64, /) -> Any: ...
 
 
+def ring_size(entries: int) -> int:
+    """Rings are a power of two long, so that `slot` needs no division."""
+    return 1 << (entries - 1).bit_length()
+
+
+@kernel
+def slot(row: int, size: int) -> int:
+    return row & (size - 1)
+
+
 @kernel
 def clip(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)
 
 
 @kernel
-def clear(values: Floats) -> None:
-    for i in range(len(values)):
-        values[i] = 0.0
+def between(low: float, high: float, share: float) -> float:
+    return low + share * (high - low)
 
 
 @kernel
-def slot_before(slot: int, steps: int, slots: int) -> int:
-    """Count back around a ring, without the cost of a division."""
-    return slot - steps if steps <= slot else slot - steps + slots
+def confine(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@kernel
+def clear(values: Floats) -> None:
+    for i in range(len(values)):
+        values[i] = 0.0

@@ -1,8 +1,8 @@
-"""Members that regress each step's whole change on what was known when it was forecast.
+"""Members that regress each knot's whole change on what was known when it was forecast.
 
-All steps share their features, so they share one covariance. The gain does not depend on the
-target: it is found when the forecast is made, and applied to each step when its row arrives.
-That is recursive least squares for every step and every column of a group, at the price of one.
+All knots share their features, so they share one covariance. The gain does not depend on the
+target: it is found when the forecast is made, and applied to each knot when its row arrives.
+That is recursive least squares for every knot and every column of a group, at the price of one.
 """
 
 import math
@@ -12,11 +12,9 @@ import numpy as np
 
 from cogra.compiled.jit import Floats, Ints, exact
 from cogra.compiled.vectors import add_scaled, dot
-from cogra.forecasting.auto.basics import Allocate, Records, clip, slot_before
-from cogra.forecasting.auto.forecasts import Forecasts
+from cogra.forecasting.auto.basics import Allocate, Records, clip, ring_size, slot
 from cogra.forecasting.auto.grouping import group_shape
-from cogra.forecasting.auto.history import ADJUSTED, RAW
-from cogra.forecasting.auto.lags import CONSTANT_PRIOR, PRIOR, SUMS, memory_prior, standardize
+from cogra.forecasting.auto.lags import ADJUSTED, RAW, SUMS, regression_prior, standardize
 from cogra.forecasting.auto.least_squares import ERROR_LIMIT, RegressionScratch, absorb, find_gain
 
 
@@ -32,64 +30,71 @@ class Direct(NamedTuple):
     covariance: Floats  # (groups, features, features)
     features: Floats  # (groups, slots, features): each column's memory, then a constant
     gains: Floats  # (groups, slots, features)
-    coefficients: Floats  # (columns, steps, features)
+    coefficients: Floats  # (columns, knots, features)
     prior: Floats  # (features,)
     design: Design
 
 
-def new_direct(allocate: Allocate, design: Design, columns: int, horizon: int) -> Direct:
+def new_direct(
+    allocate: Allocate, design: Design, columns: int, horizon: int, knots: int
+) -> Direct:
     groups, size = group_shape(columns) if design.across else (columns, 1)
-    prior = PRIOR * np.append(np.tile(memory_prior(design.lags), size), CONSTANT_PRIOR)
+    prior = regression_prior((design.lags,) * size)
     return Direct(
         groups=allocate((groups, size), np.int64),
         covariance=allocate((groups, len(prior), len(prior))),
-        features=allocate((groups, horizon, len(prior))),
-        gains=allocate((groups, horizon, len(prior))),
-        coefficients=allocate((columns, horizon, len(prior))),
+        features=allocate((groups, ring_size(horizon), len(prior))),
+        gains=allocate((groups, ring_size(horizon), len(prior))),
+        coefficients=allocate((columns, knots, len(prior))),
         prior=prior,
         design=design,
     )
 
 
 @exact
-def learn_direct(member: Direct, forecasts: Forecasts, slot: int) -> None:
-    """Learn the latest outcomes. `slot` holds the forecasts made just before their row."""
-    groups, horizon = member.groups, forecasts.outcomes.shape[1]
+def learn_direct(member: Direct, knots: Records, row: int, outcomes: Floats) -> None:
+    """`outcomes` is (2, columns, knots): each change that ends in `row`, raw and adjusted, or NaN."""
+    groups, slots = member.groups, member.features.shape[1]
     for group in range(len(groups)):
         for column in groups[group]:
             if column < 0:
                 break
-            for h in range(horizon):
-                target, made = forecasts.outcomes[column, h], slot_before(slot, h, horizon)
+            for k in range(len(knots)):
+                target = outcomes[ADJUSTED if member.design.adjusted else RAW, column, k]
                 if math.isnan(target):
                     continue
-                if member.design.adjusted:
-                    target -= forecasts.season[column, made, h]
-                coefficients = member.coefficients[column, h]
+                step, coefficients = knots[k]["step"], member.coefficients[column, k]
+                made = slot(row + 1 - step, slots)
                 error = target - dot(coefficients, member.features[group, made])
-                error = clip(error, ERROR_LIMIT * math.sqrt(h + 1))
+                error = clip(error, ERROR_LIMIT * math.sqrt(step))
                 add_scaled(coefficients, error, member.gains[group, made])
 
 
 @exact
 def forecast_direct(
-    member: Direct, number: int, memories: Floats, readings: Records,
-    forecasts: Forecasts, slot: int, scratch: RegressionScratch,
+    member: Direct, rows: int, columns: Records, origins: Records, out: Floats,
+    scratch: RegressionScratch,
 ) -> None:  # fmt: skip
-    """Write member `number`'s forecasts to `slot`, and keep what learning them will need."""
+    """Write the changes at each knot after `rows` rows, and keep what learning them will need."""
     groups, width, adjusted = member.groups, SUMS + member.design.lags, member.design.adjusted
+    now = slot(rows, member.features.shape[1])
     for group in range(len(groups)):
-        features, gain = member.features[group, slot], member.gains[group, slot]
+        features, gain = member.features[group, now], member.gains[group, now]
         noise, size, fresh = 0.0, 0, False
         for column in groups[group]:
             if column < 0:
                 break
-            origin = forecasts.origins[column, slot]
+            origin = origins[column, now]
             own = features[size * width : (size + 1) * width]
-            standardize(own, memories[column, ADJUSTED if adjusted else RAW], origin["scale"], 1.0)
+            standardize(
+                own,
+                columns[column]["memories"][ADJUSTED if adjusted else RAW],
+                origin["scale"],
+                1.0,
+            )
             noise += origin["noise"]
             size += 1
-            fresh |= origin["scale"] > 0 and readings[column]["gap"] == 0
+            fresh |= origin["scale"] > 0 and columns[column]["reading"]["gap"] == 0
         if not size:
             continue
         features[-1] = 1.0
@@ -98,8 +103,5 @@ def forecast_direct(
             rate = member.design.forgetting
             absorb(member.covariance[group], gain, variance, member.prior, rate, scratch)
         for column in groups[group, :size]:
-            out = forecasts.members[column, slot, number]
-            for h in range(len(out)):
-                out[h] = dot(member.coefficients[column, h], features)
-            if adjusted:
-                add_scaled(out, 1.0, forecasts.season[column, slot])
+            for k in range(out.shape[1]):
+                out[column, k] = dot(member.coefficients[column, k], features)

@@ -7,169 +7,220 @@ of arrays that each is passed.
 import math
 
 from cogra.compiled.jit import Floats, Ints, exact
-from cogra.compiled.vectors import add_scaled, copy
-from cogra.forecasting.auto.basics import Records, clear, slot_before
+from cogra.compiled.vectors import copy
+from cogra.data.places import HOLIDAY
+from cogra.forecasting.auto.basics import Record, Records, confine, slot
+from cogra.forecasting.auto.cycles import Seasons, season_at
 from cogra.forecasting.auto.direct import forecast_direct, learn_direct
-from cogra.forecasting.auto.exogenous import AHEAD, LEARNED, Exogenous, rewind, take_exog
-from cogra.forecasting.auto.forecasts import Forecasts, as_value
-from cogra.forecasting.auto.gaps import bounds, extend, stand_in
-from cogra.forecasting.auto.history import ADJUSTED, History, forecast_from_history, remember
-from cogra.forecasting.auto.mixing import Mixer, expected_noise, learn_mix, write_weights
+from cogra.forecasting.auto.distribution import settle
+from cogra.forecasting.auto.exogenous import AHEAD, LEARNED, rewind, take_exog
+from cogra.forecasting.auto.holidays import holiday_effect, learn_holiday
+from cogra.forecasting.auto.lags import ADJUSTED, RAW
+from cogra.forecasting.auto.learning import remember, score_trials, write_outcomes
+from cogra.forecasting.auto.limits import LONG_GAP, bounds, envelope, extend
+from cogra.forecasting.auto.members import look_ahead, write_inputs
+from cogra.forecasting.auto.mixing import reweigh
+from cogra.forecasting.auto.outlook import write_means, write_quantiles
+from cogra.forecasting.auto.past import Past
+from cogra.forecasting.auto.pool import PRIORS
 from cogra.forecasting.auto.readings import admit
 from cogra.forecasting.auto.recursive import (
-    Recursive,
-    add_exog_effect,
+    REACH,
     forecast_recursive,
-    keep_exog_response,
     learn_recursive,
+    shock_of,
+    write_response,
 )
-from cogra.forecasting.auto.state import FIRST_DIRECT, MEAN, RECURSIVE, SEASON, State
+from cogra.forecasting.auto.state import State
+from cogra.forecasting.auto.steps import is_tried
+from cogra.forecasting.auto.waiting import expected_noise
 from cogra.forecasting.drift import read_drift, track_drift
 from cogra.forecasting.forecaster import Transcript
-from cogra.forecasting.intervals import Calibration, calibrate, write_band
+
+_DOUBT, _RIDGE, _INHERITED = 15.0, 1.0, 0.5
+_GAP_RATE = 0.01
 
 
 @exact
-def learn_rows(
-    state: State, calibration: Calibration, rows_seen: Ints, rows: Floats, exog: Floats,
-    transcript: Transcript, score_weights: Floats,
+def follow_rows(
+    state: State, past: Past, counters: tuple[Ints, Ints], rows: Floats, exog: Floats,
+    places: Floats, day_share: float, transcript: Transcript,
 ) -> None:  # fmt: skip
-    history, exogenous, recursive, direct, forecasts, mixer, drift, scratch = state
-    errors, paths = scratch.errors, scratch.paths
-    horizon, columns = errors.shape
-    for t in range(len(rows)):
-        row_number = rows_seen[0]
-        slot, next_slot = row_number % horizon, (row_number + 1) % horizon
+    """`places` has one for each row and for each step after, or else only enough for one row.
+
+    `counters` count the rows on the grid, and those given. A row is `day_share` of a day. With no
+    rows, this only forecasts: an entry point of its own for that would be compiled again.
+    """
+    columns, scoring, outlook, holidays, exogenous, recursive, direct, drift, knots, steps, work = (
+        state
+    )
+    history, seasons, origins, scratch = (
+        past.history,
+        past.seasons,
+        scoring.origins,
+        work.scratch[0],
+    )
+    stamped = len(places) == len(rows) + len(steps)
+    for column in range(len(columns)):
+        work.known_rows[column] = 0
+    for t in range(max(len(rows), 1)):
+        row, ahead = counters[0][0], places[t * stamped :]
         if len(transcript.forecasts):
-            predict(forecasts, recursive, exogenous, slot, exog[t:], paths, transcript.forecasts[t])
-        if len(transcript.bands):
-            centre, band = transcript.forecasts[t], transcript.bands[t]
-            write_band(calibration, row_number, score_weights, centre, band)
-        event = False
-        if len(exog):
-            event = _receive_exog(forecasts, recursive, exogenous, slot, exog[t])
-
-        _observe(history.readings, history.extents, forecasts, slot, rows[t], event, errors)
-        calibrate(calibration, row_number, errors)
-        for column in range(columns):
-            if not math.isnan(forecasts.outcomes[column, 0]):
-                moved = history.readings[column]["change"] != 0
-                learn_mix(mixer, forecasts, column, slot, moved, scratch.mix)
-                learn_recursive(
-                    recursive,
-                    forecasts,
-                    column,
-                    slot,
-                    exogenous.features[LEARNED],
-                    scratch.regression,
-                )
-                track_drift(drift, column, errors[0, column])
-            remember(history, column, scratch.search)
-        for member in direct:
-            learn_direct(member, forecasts, slot)
-
-        _forecast_columns(history, recursive, mixer, forecasts, next_slot, scratch.rolling)
-        for i, member in enumerate(direct):
-            forecast_direct(
-                member, FIRST_DIRECT + i, history.memories, history.readings, forecasts,
-                next_slot, scratch.regression,
+            means = transcript.forecasts[t]
+            write_means(
+                columns, outlook, exogenous, recursive.coefficients, recursive.responses, exog[t:],
+                work.effects, means,
             )  # fmt: skip
-        _mix(mixer, forecasts, next_slot, scratch.mix.weights)
+            if len(transcript.bands):
+                write_quantiles(
+                    columns, history, seasons, holidays, scoring.spreads, scoring.ways, steps, row,
+                    ahead if t else outlook.places, means, transcript.scores, scratch,
+                    transcript.bands[t],
+                )  # fmt: skip
+        if not len(rows):
+            return
+        event = ahead[0, HOLIDAY] > 0
+        if len(exog):
+            rewind(exogenous)
+            take_exog(exogenous, AHEAD, exog[t])
+            event |= take_exog(exogenous, LEARNED, exog[t])
+
+        for column in range(len(columns)):
+            known, value, place = columns[column], rows[t, column], ahead[0]
+            reading, origin = known["reading"], origins[column, slot(row, origins.shape[1])]
+            expected, shocks = outlook.means[column, 0], recursive.shocks[column]
+            if len(exog):
+                shock = shock_of(
+                    recursive.coefficients[column], exogenous.features[AHEAD], origin["scale"]
+                )
+                shocks[slot(row, len(shocks))] = shock
+                expected += outlook.exog_shares[column, 0] * shock
+            holiday = 0.0
+            if place[HOLIDAY] and origin["scale"]:
+                holiday = _take_holiday(
+                    holidays[column], seasons, column, known, row, place, day_share, value
+                )
+            expected = _stand_in(seasons, column, known, row, place, expected) - holiday
+            usable = admit(reading, value - holiday, expected, event)
+            raw, adjusted = work.outcomes[RAW, column], work.outcomes[ADJUSTED, column]
+            write_outcomes(
+                origins[column], knots, row, reading["level"] if usable else math.nan, raw, adjusted
+            )
+            if not math.isnan(raw[0]):
+                score_trials(
+                    scoring, column, known, knots, steps, row, value, raw, shocks,
+                    recursive.responses[column], scratch,
+                )  # fmt: skip
+                learn_recursive(
+                    recursive, column, adjusted[0], origin["noise"], exogenous.features[LEARNED],
+                    work.regression,
+                )  # fmt: skip
+                track_drift(drift, column, reading["level"] - expected)
+            extend(
+                known["extent"], value, reading["started"] and not reading["gap"], reading["scale"]
+            )
+            if remember(past, column, known, row, place, origin["season_change"], len(steps)):
+                work.known_rows[column] = 0
+            _open_origin(origins[column], known, scoring.errors[column, 0], row + 1)
+        for i, member in enumerate(direct):
+            learn_direct(member, knots, row, work.outcomes)
+            forecast_direct(member, row + 1, columns, origins, work.direct[i], work.regression)
+
+        every_step, furthest = len(transcript.forecasts) > 0 or t == len(rows) - 1, len(knots) - 1
+        while not (every_step or is_tried(knots[furthest], row + 1)):
+            furthest -= 1
+        last_step = knots[furthest]["step"]
+        for column in range(len(columns)):
+            known, extent = columns[column], columns[column]["extent"]
+            scale, reach = known["reading"]["scale"], min(last_step, REACH)
+            if not scale:
+                for h in range(last_step):
+                    outlook.means[column, h] = known["reading"]["level"]
+                continue
+            for k in range(len(PRIORS)):
+                scratch["weights"][k] = PRIORS[k]
+            mixes, coming = scoring.mixes[column], work.seasons[column]
+            reweigh(
+                mixes,
+                row + 1,
+                1,
+                scratch["weights"][:],
+                _DOUBT,
+                _RIDGE,
+                _INHERITED,
+                scratch["slopes"][:],
+            )
+            zeros = extent["zeros"] / extent["count"]
+            settle(
+                scoring.spreads[column],
+                scoring.ways[column],
+                knots,
+                row + 1,
+                zeros,
+                scratch["drawing"],
+            )
+            for later in range(max(work.known_rows[column], row), row + last_step + 1):
+                at, work.known_rows[column] = slot(later, coming.shape[1]), later + 1
+                coming[0, at], coming[1, at], coming[2, at] = season_at(
+                    seasons, column, later, ahead[later - row]
+                )
+            write_inputs(history, column, known, row + 1, ahead, coming, reach, scratch)
+            inputs = scratch["inputs"][:]
+            origins[column, slot(row + 1, origins.shape[1])]["season_change"] = (
+                inputs[1, 0] - inputs[0, 0]
+            )
+            forecast_recursive(
+                recursive, column, known["memories"][ADJUSTED], inputs, scale,
+                scratch["fed_back"][:reach], scratch["rolling"][:],
+            )  # fmt: skip
+            write_response(
+                recursive.coefficients[column], recursive.responses[column], scratch["rolling"][:]
+            )
+            look_ahead(
+                history, column, known, mixes, scoring.trials[column], holidays[column], knots,
+                steps, row + 1, ahead, coming, work.direct, every_step, outlook.means[column],
+                outlook.exog_shares[column], scratch,
+            )  # fmt: skip
         if len(transcript.drift):
             read_drift(drift, transcript.drift[t])
-        rows_seen[0] += 1
+        counters[0][0] += 1
+        counters[1][0] += 1
+    for h in range(len(steps)):
+        copy(outlook.places[h], places[len(rows) * stamped + h])
 
 
 @exact
-def predict(
-    forecasts: Forecasts, recursive: Recursive, exogenous: Exogenous, slot: int, exog: Floats,
-    paths: Floats, out: Floats,
-) -> None:  # fmt: skip
-    """Write the forecast in `slot` as values, with the effect of the `exog` to come."""
-    for column in range(len(paths)):
-        copy(paths[column], forecasts.mixed[column, slot])
-    if len(exog):
-        rewind(exogenous)
-        for h in range(len(out)):
-            take_exog(exogenous, AHEAD, exog[h])
-            for column in range(len(paths)):
-                share, rest = forecasts.origins[column, slot]["exog_share"], paths[column, h:]
-                add_exog_effect(recursive, column, slot, exogenous.features[AHEAD], share, rest)
-    for column in range(len(paths)):
-        origin = forecasts.origins[column, slot]
-        for h in range(len(out)):
-            out[h, column] = as_value(origin, paths[column, h])
+def _take_holiday(
+    holidays: Records, seasons: Seasons, column: int, known: Record, row: int, place: Floats,
+    day_share: float, value: float,
+) -> float:  # fmt: skip
+    """The effect that was expected in this row. The value then teaches the next one."""
+    holiday, level = int(place[HOLIDAY]), known.smoothers.level
+    offset, gain, _ = season_at(seasons, column, row, place)
+    season = offset + gain * level
+    expected = holiday_effect(holidays, holiday, level, season)
+    if not math.isnan(value):
+        learn_holiday(holidays, holiday, day_share, level, season, value - level - season)
+    return expected
 
 
 @exact
-def _receive_exog(
-    forecasts: Forecasts, recursive: Recursive, exogenous: Exogenous, slot: int, values: Floats
-) -> bool:
-    """Add this row's effect to every waiting forecast. Returns whether the row is an event."""
-    (columns, horizon), features = forecasts.outcomes.shape, exogenous.features[AHEAD]
-    rewind(exogenous)
-    take_exog(exogenous, AHEAD, values)
-    event = take_exog(exogenous, LEARNED, values)
-    for column in range(columns):
-        for h in range(horizon):
-            made = slot_before(slot, h, horizon)
-            share = forecasts.origins[column, made]["exog_share"]
-            own, mixed = forecasts.members[column, made, RECURSIVE], forecasts.mixed[column, made]
-            add_exog_effect(recursive, column, made, features, 1.0, own[h:])
-            add_exog_effect(recursive, column, made, features, share, mixed[h:])
-    return event
+def _stand_in(
+    seasons: Seasons, column: int, known: Record, row: int, place: Floats, forecast: float
+) -> float:
+    """The value to take if the cell is missing. In a long gap it tends to the usual one."""
+    reading, extent = known.reading, known.extent
+    if reading.gap >= LONG_GAP and reading.scale:
+        floor, ceiling = envelope(extent, reading.scale, reading.gap, 0)
+        offset, gain, _ = season_at(seasons, column, row, place)
+        usual = known.smoothers.usual + (floor - extent.lowest) + (ceiling - extent.highest)
+        forecast += _GAP_RATE * (usual * (1 + gain) + offset - forecast)
+    return confine(forecast, *bounds(extent))
 
 
 @exact
-def _observe(
-    readings: Records, extents: Records, forecasts: Forecasts, slot: int, row: Floats,
-    event: bool, errors: Floats,
-) -> None:  # fmt: skip
-    """Compare each cell with every forecast of it: errors for intervals, outcomes for learning."""
-    for column, value in enumerate(row):
-        expected = as_value(forecasts.origins[column, slot], forecasts.mixed[column, slot, 0])
-        reading, extent = readings[column], extents[column]
-        usable = admit(reading, value, stand_in(extent, reading, expected), event)
-        if reading["started"] and not reading["gap"]:
-            extend(extent, reading)
-        for h in range(len(errors)):
-            made = slot_before(slot, h, len(errors))
-            origin = forecasts.origins[column, made]
-            change, scale = value - origin["level"], origin["scale"]
-            error = value - as_value(origin, forecasts.mixed[column, made, h])
-            errors[h, column] = error if origin["noise"] > 0 else math.nan
-            forecasts.outcomes[column, h] = change / scale if usable and scale > 0 else math.nan
-
-
-@exact
-def _forecast_columns(
-    history: History, recursive: Recursive, mixer: Mixer, forecasts: Forecasts, slot: int,
-    rolling: Floats,
-) -> None:  # fmt: skip
-    """Open `slot`, and fill in the members that are not direct. The last value's stays at 0."""
-    horizon = forecasts.outcomes.shape[1]
-    for column in range(len(history.readings)):
-        reading, origin = history.readings[column], forecasts.origins[column, slot]
-        origin["level"], origin["scale"] = reading["level"], reading["scale"]
-        origin["floor"], origin["ceiling"] = bounds(history.extents[column], reading, horizon)
-        origin["noise"] = expected_noise(mixer, column) if reading["started"] else 0.0
-        if not reading["scale"]:
-            continue
-        members, season = forecasts.members[column, slot], forecasts.season[column, slot]
-        forecast_from_history(history, column, season, members[SEASON], members[MEAN])
-        forecast_recursive(
-            recursive, column, history.memories[column, ADJUSTED], history.seasons,
-            reading["scale"], members[RECURSIVE], rolling,
-        )  # fmt: skip
-        keep_exog_response(recursive, column, slot, rolling)
-
-
-@exact
-def _mix(mixer: Mixer, forecasts: Forecasts, slot: int, weights: Floats) -> None:
-    for column in range(len(forecasts.mixed)):
-        write_weights(mixer, column, weights)
-        forecasts.origins[column, slot]["exog_share"] = weights[RECURSIVE]
-        mixed = forecasts.mixed[column, slot]
-        clear(mixed)
-        for k in range(len(weights)):
-            add_scaled(mixed, weights[k], forecasts.members[column, slot, k])
+def _open_origin(origins: Records, known: Record, errors: Record, rows: int) -> None:
+    last, origin = origins[slot(rows - 1, len(origins))], origins[slot(rows, len(origins))]
+    origin["season"], origin["season_change"] = last["season"] + last["season_change"], 0.0
+    origin["level"], origin["scale"] = known.reading.level, known.reading.scale
+    origin["noise"] = expected_noise(errors, known.recent) if known.reading.started else 0.0

@@ -1,87 +1,70 @@
-"""What is remembered of each column's own past, and the members that need nothing else."""
+"""Each column's past values, and their places in the calendar.
+
+The first tier has every row. A cycle too long for it has a tier of its own, of block means.
+"""
 
 import math
 from typing import NamedTuple
 
 from cogra.compiled.jit import Floats, exact
-from cogra.forecasting.auto.basics import Allocate, Record, Records, clip, record_type
-from cogra.forecasting.auto.gaps import EXTENT
-from cogra.forecasting.auto.lags import SUMS, push
-from cogra.forecasting.auto.periods import SearchScratch
-from cogra.forecasting.auto.readings import JUMP, READING, is_gross, remembered
-from cogra.forecasting.auto.seasons import (
-    Seasons,
-    expect,
-    learn_season,
-    new_seasons,
-    relearn_season,
-)
-from cogra.smt import move_means, move_rate
+from cogra.data.places import NO_PLACES
+from cogra.forecasting.auto.basics import Allocate, Record, Records, between, record_type, slot
 
-# A column's two memories: of its changes, and of its changes less their season.
-RAW, ADJUSTED = range(2)
+DEPTH = 2**14
+"""How many entries a tier keeps, unless a period that the user gave needs more."""
 
-# An SMT. Its means are kept as distances from the level, so that an offset costs no precision.
-TRACKER = record_type(
-    [(name, "f8") for name in ("rate", "fast", "slow", "variance", "mean_variance")]
+PLACE = NO_PLACES.shape[1]
+
+_MOST_TIERS = 4  # every row, and the calendar's day, week and year
+
+TIER = record_type([("block", "i8"), ("start", "i8")])
+"""How many rows an entry has, and the row at which the tier began."""
+
+SPAN = record_type(
+    [
+        ("first", "i8"),  # the row from which the column's values count
+        ("shift", "f8"),  # the sum of its gross jumps, which move its past along with them
+        ("counts", "f8", (_MOST_TIERS,)),  # values in the entry that each tier is filling
+    ]
 )
 
 
 class History(NamedTuple):
-    readings: Records  # (columns,) of READING
-    extents: Records  # (columns,) of EXTENT
-    memories: Floats  # (columns, 2, SUMS + lags)
-    trackers: Records  # (columns,) of TRACKER, on the level less its season
-    seasons: Seasons
+    values: Floats  # (columns, tiers, slots): less `shift`, and NaN where there was none
+    places: Floats  # (tiers, slots, PLACE)
+    tiers: Records
+    depth: int
 
 
-def new_history(allocate: Allocate, columns: int, lags: int, hint: int) -> History:
-    return History(
-        readings=allocate((columns,), READING),
-        extents=allocate((columns,), EXTENT),
-        memories=allocate((columns, 2, SUMS + lags)),
-        trackers=allocate((columns,), TRACKER),
-        seasons=new_seasons(allocate, columns, hint),
-    )
-
-
-@exact
-def remember(history: History, column: int, scratch: SearchScratch) -> None:
-    """Add the column's latest change to its memories, its tracker and its season."""
-    reading, seasons, memories = history.readings[column], history.seasons, history.memories[column]
-    change, scale, calendar = reading["change"], reading["scale"], seasons.calendars[column]
-    if not scale:
-        return
-    seasonal = expect(calendar, seasons.profiles[column], calendar["age"], scale)[0]
-    adjusted = remembered(change - seasonal, scale)
-    push(memories[RAW], remembered(change, scale), scale)
-    push(memories[ADJUSTED], adjusted, scale)
-    _track_level(history.trackers[column], adjusted)
-    seen = math.nan if reading["gap"] or is_gross(change, scale) else change
-    if learn_season(seasons, column, seen, scale, scratch):
-        relearn_season(seasons, column, memories[ADJUSTED], scale)
+def new_history(
+    allocate: Allocate, columns: int, blocks: list[int], slots: int, depth: int
+) -> History:
+    tiers = allocate((len(blocks),), TIER)
+    tiers["block"] = blocks
+    shape = len(blocks), slots
+    return History(allocate((columns, *shape)), allocate((*shape, PLACE)), tiers, depth)
 
 
 @exact
-def _track_level(tracker: Record, change: float) -> None:
-    tracker.fast, tracker.slow, surprise, lag = move_means(
-        tracker.rate, 0.0, tracker.fast - change, tracker.slow - change
-    )
-    tracker.rate, tracker.variance, tracker.mean_variance = move_rate(
-        tracker.rate, tracker.variance, tracker.mean_variance, surprise, lag
-    )
-
-
-@exact
-def forecast_from_history(
-    history: History, column: int, slow_season: Floats, fast_season: Floats, to_mean: Floats
+def keep(
+    history: History, column: int, span: Record, tier: int, row: int, value: float, place: Floats
 ) -> None:
-    """Write three paths, in scales: each seasonal profile, and the slow one from SMT's mean."""
-    calendar, profiles = history.seasons.calendars[column], history.seasons.profiles[column]
-    scale = history.readings[column]["scale"]
-    distance = clip(history.trackers[column]["fast"] / scale, JUMP)
-    unit, slow_total, fast_total = 1 / scale, 0.0, 0.0
-    for h in range(len(slow_season)):
-        slow, fast, _ = expect(calendar, profiles, calendar["age"] + h, scale)
-        slow_total, fast_total = slow_total + slow * unit, fast_total + fast * unit
-        slow_season[h], fast_season[h], to_mean[h] = slow_total, fast_total, slow_total + distance
+    block, start = history.tiers[tier]["block"], history.tiers[tier]["start"]
+    entry = (row - start) // block if tier else row
+    within, at = row - start - entry * block, slot(entry, history.places.shape[1])
+    mean, count = history.values[column, tier, at], span.counts[tier] if within else 0.0
+    if within == block // 2:
+        for axis in range(PLACE):
+            history.places[tier, at, axis] = place[axis]
+    if not math.isnan(value):
+        count += 1
+        mean = between(mean, value - span.shift, 1 / count) if count > 1 else value - span.shift
+    history.values[column, tier, at], span.counts[tier] = mean if count else math.nan, count
+
+
+@exact
+def kept_entries(history: History, span: Record, tier: int, rows: int) -> tuple[int, int]:
+    """The first entry that is kept after `rows` rows, and the one after the last whole one."""
+    block, start = history.tiers[tier]["block"], history.tiers[tier]["start"]
+    end = (rows - start) // block
+    return max((span.first - start) // block, end - history.depth + 1, 0), end

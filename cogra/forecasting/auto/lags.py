@@ -4,10 +4,15 @@ A fading sum of changes is the level's distance from its moving average. Entries
 that a level shift is soon taken for the new normal. A shorter memory is a prefix of a longer one.
 """
 
+import functools
+
 import numpy as np
 
 from cogra.compiled.jit import Floats, exact
 from cogra.forecasting.auto.basics import clip
+
+# A column's two memories: of its changes, and of its changes less their season.
+RAW, ADJUSTED = range(2)
 
 _FADING = (0.8, 0.95, 0.995)
 SUMS = len(_FADING)
@@ -16,9 +21,8 @@ _LAG_LIMIT = 4.0
 _SUM_LIMIT = 6.0
 
 # The prior variance of the latest change's coefficient, and of the others relative to it.
-PRIOR = 0.1
+_PRIOR = 0.1
 _SUM_PRIOR = 0.3
-CONSTANT_PRIOR = 1.0
 
 
 @exact
@@ -43,3 +47,9 @@ def standardize(features: Floats, memory: Floats, scale: float, room: float) -> 
 def memory_prior(lags: int) -> Floats:
     """Relative prior variances of a memory's coefficients: older changes should matter less."""
     return np.concatenate([np.full(SUMS, _SUM_PRIOR), 1 / np.arange(1, lags + 1)])
+
+
+@functools.cache
+def regression_prior(lags: tuple[int, ...]) -> Floats:
+    """The prior variances for memories with these many lags and a constant. Models share them."""
+    return _PRIOR * np.hstack([*map(memory_prior, lags), 1.0])

@@ -1,141 +1,103 @@
-"""How far to trust each member: ML-Poly on the squared error's gradient, with fading sums.
+"""How far to trust each of several forecasts: stacking (Breiman, 1996), online.
 
-With r a member's regret on one forecast, `(outcome − mix)(member − mix)`, its weight is
+The weights are those, none negative and summing to 1, whose mix would have had the least squared
+error, with old errors fading. That takes only the sums of products of the forecasts' errors. The
+weights follow them by coordinate descent with exact steps, so there is no learning rate.
 
-    w ∝ max(Σ r, 0) / (1 + Σ r²)
-
-after Gaillard, Stoltz and van Erven (COLT 2014). The rule has no learning rate. A column has one
-set of weights, to which every step contributes in units of its own error variance.
+Each anchor step has its own mix. Overlapping forecasts share their errors, so a far step gathers
+evidence slowly. Until it has enough, it leans on prior weights and on the anchor before it.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any
 
-from cogra.compiled.jit import Floats, exact, flush, flush_square
-from cogra.forecasting.auto.basics import Allocate, clear, clip, slot_before
-from cogra.forecasting.auto.forecasts import Forecasts
-from cogra.forecasting.auto.readings import JUMP
+import numpy as np
 
-_FADING = 0.998
-_YOUTH = 2.0
-_LIMIT = 3.0  # on each factor of a regret, in deviations of the error
-_VARIANCE_RATE = 0.0005
-_RECENT_RATE = 0.1
-_RECENT_SHARE = 0.5
-_LEAST_VARIANCE = 1e-4
-# Regret that every member is granted: weights start equal, and rounding cannot decide them.
-_BENEFIT = 1e-3
+from cogra.compiled.jit import Floats, exact
+from cogra.forecasting.auto.basics import Record, Records, between, confine, record_type, slot
+from cogra.forecasting.auto.steps import ANCHOR_RATIO
 
-LAST = 0
-"""The member that repeats the last value."""
-_HEAD_START = 1.5  # in standard errors of its regret
-_CLOSE = 0.05  # a squared distance from the mix, in error variances
-_HEAD_START_FROM = 100
+_MEMORY, _MEMORY_A_STEP = 250.0, 100.0  # in rows
+_RIDGE_FADING = 200.0  # the evidence, for each step, that halves the pull towards the priors
+_DOUBT_POWER = 0.75  # of the step, by which evidence counts for less
+_YOUNG = 32  # rows in which every anchor is refitted at every row
 
 
-class Mixer(NamedTuple):
-    regrets: Floats  # (columns, members)
-    squares: Floats  # (columns, members)
-    variances: Floats  # (columns, steps): of the mix's errors, in scales
-    counts: Floats  # (columns, steps): errors behind each variance
-    recent: Floats  # (columns,): the one-step variance over the last few rows
-
-
-class MixScratch(NamedTuple):
-    """Each has a number for each member."""
-
-    gained: Floats
-    squared: Floats
-    weights: Floats
-
-
-def new_mix_scratch(allocate: Allocate, members: int) -> MixScratch:
-    return MixScratch(*(allocate((members,)) for _ in MixScratch._fields))
-
-
-def new_mixer(allocate: Allocate, columns: int, horizon: int, members: int) -> Mixer:
-    by_member, by_step = (columns, members), (columns, horizon)
-    return Mixer(*map(allocate, (by_member, by_member, by_step, by_step, (columns,))))
+def mix_type(size: int) -> np.dtype[Any]:
+    return record_type(
+        [
+            ("products", "f8", (size, size)),
+            ("evidence", "f8"),  # how many rows' worth of outcomes there have been
+            ("fitted", "f8", (size,)),
+            ("weights", "f8", (size,)),  # the same, drawn towards the priors
+        ]
+    )
 
 
 @exact
-def learn_mix(
-    mixer: Mixer, forecasts: Forecasts, column: int, slot: int, moved: bool,
-    scratch: MixScratch,
+def charge(mixes: Records, knot: Record, step: Record, rows: float, products: Floats) -> None:
+    """Add the `products` of one trial's errors, which stands for `rows` rows, to its anchors."""
+    for side in range(1 + (step.past_anchor > 0)):
+        mix, share = mixes[step.anchor + side], rows * knot.shares[side]
+        mix["evidence"] += share
+        # Forecasts improve quickly at first, so their early record fades faster.
+        memory = min(max(_MEMORY, _MEMORY_A_STEP * knot.step), 2 * mix["evidence"] + 1.5)
+        sums, fading = mix["products"], memory / (memory + share)
+        for i in range(len(sums)):
+            for k in range(len(sums)):
+                # The tiny term keeps a perfect record from fading into slow subnormal numbers.
+                sums[i, k] = fading * sums[i, k] + (share * products[i, k] + 1e-200)
+
+
+@exact
+def reweigh(
+    mixes: Records, rows: int, wait: int, priors: Floats, doubt: float, ridge: float,
+    inherited: float, slopes: Floats,
 ) -> None:  # fmt: skip
-    """Score the column's latest outcomes. A stuck column does not shrink the variances."""
-    outcomes, regrets = forecasts.outcomes[column], mixer.regrets[column]
-    horizon, gained, squared = len(outcomes), scratch.gained, scratch.squared
-    clear(gained)
-    clear(squared)
-    for h in range(horizon):
-        if math.isnan(outcomes[h]):
-            continue
-        made = slot_before(slot, h, horizon)
-        mixed = forecasts.mixed[column, made, h]
-        error = clip(outcomes[h] - mixed, JUMP * (h + 1))
-        if moved:
-            _track_variance(mixer, column, h, error * error)
-        unit = 1 / math.sqrt(max(mixer.variances[column, h], _LEAST_VARIANCE))
-        error = clip(error * unit, _LIMIT)
-        for k in range(len(regrets)):
-            regret = error * clip((forecasts.members[column, made, k, h] - mixed) * unit, _LIMIT)
-            gained[k] += regret
-            squared[k] += regret * regret
-    # Members improve quickly at first, so their early record fades faster.
-    fading = min(_FADING, 1 - _YOUTH / (mixer.counts[column, 0] + _YOUTH + 1))
-    for k in range(len(regrets)):
-        regrets[k] = flush(fading * regrets[k] + gained[k] / horizon)
-        square = fading * mixer.squares[column, k] + squared[k] / horizon
-        mixer.squares[column, k] = flush_square(square)
+    """Move the weights after `rows` rows: the first anchor's every `wait`, later ones' less often.
 
-
-@exact
-def _track_variance(mixer: Mixer, column: int, h: int, square: float) -> None:
-    mixer.counts[column, h] += 1
-    average, square = 1 / mixer.counts[column, h], max(square, _LEAST_VARIANCE)
-    variance = mixer.variances[column, h]
-    mixer.variances[column, h] += max(_VARIANCE_RATE, average) * (square - variance)
-    if h == 0:
-        mixer.recent[column] += max(_RECENT_RATE, average) * (square - mixer.recent[column])
-
-
-@exact
-def expected_noise(mixer: Mixer, column: int) -> float:
-    """The next one-step error's variance, in scales: 1 at first, as for the last value."""
-    measured = mixer.variances[column, 0]
-    measured += _RECENT_SHARE * (mixer.recent[column] - measured)
-    return float(measured + (1 - measured) / (1 + mixer.counts[column, 0]))
-
-
-@exact
-def read_weights(mixer: Mixer, out: Floats) -> None:
-    for column in range(len(out)):
-        write_weights(mixer, column, out[column])
-
-
-@exact
-def write_weights(mixer: Mixer, column: int, weights: Floats) -> None:
-    total = 0.0
-    for k in range(len(weights)):
-        regret, square = mixer.regrets[column, k], mixer.squares[column, k]
-        if k == LAST:
-            regret += _head_start(square, mixer.counts[column, 0], mixer.variances.shape[1])
-        weights[k] = (max(regret, 0.0) + _BENEFIT) / (1 + square)
-        total += weights[k]
-    for k in range(len(weights)):
-        weights[k] /= total
-
-
-@exact
-def _head_start(square: float, count: float, horizon: int) -> float:
-    """While the mix stays close to the last value, the others must beat that by more than luck.
-
-    Luck grows with the horizon, since overlapping forecasts share their errors. A young column
-    gives no head start: its members have had no time to learn.
+    At step 1, `doubt` is the evidence at which the `priors` have half the say, and `ridge` how many
+    rows' worth they pull on the fit. An anchor's priors are `inherited` that far. `priors` is spent.
     """
-    if count < _HEAD_START_FROM:
-        return 0.0
-    remembered_rows = min(count / (_YOUTH + 1), 1 / (1 - _FADING))
-    distance = square / remembered_rows / _CLOSE
-    return _HEAD_START * math.sqrt(square * horizon) / (1 + distance * distance)
+    step = 1.0
+    for anchor in range(len(mixes)):
+        mix = mixes[anchor]
+        evidence, fitted, weights = mix["evidence"], mix["fitted"], mix["weights"]
+        if rows < _YOUNG or not slot(rows, wait << anchor):
+            for k in range(len(fitted)):
+                fitted[k] = fitted[k] if evidence else priors[k]
+            _descend(mix, priors, ridge * step / (1 + evidence / _RIDGE_FADING / step), slopes)
+            say = 1 / (1 + (evidence / doubt) ** 2)
+            for k in range(len(fitted)):
+                weights[k] = between(fitted[k], priors[k], say)
+        for k in range(len(fitted)):
+            priors[k] = between(priors[k], weights[k], inherited)
+        step, doubt = step * ANCHOR_RATIO, doubt * ANCHOR_RATIO**_DOUBT_POWER
+
+
+@exact
+def _descend(mix: Record, priors: Floats, pull: float, slopes: Floats) -> None:
+    """One sweep, in which each forecast trades weight with the one that has the most."""
+    fitted, products, pivot = mix.fitted, mix.products, 0
+    for k in range(len(fitted)):
+        pivot = k if fitted[k] > fitted[pivot] + 1e-9 else pivot
+        slopes[k] = pull * (fitted[k] - priors[k])
+    for i in range(len(fitted)):
+        for k in range(len(fitted)):
+            slopes[k] += fitted[i] * products[i, k]
+    for k in range(len(fitted)):
+        if k != pivot and (fitted[k] or slopes[k] < slopes[pivot]):
+            distance = max(products[k, k] + products[pivot, pivot] - 2 * products[k, pivot], 0.0)
+            move = (slopes[pivot] - slopes[k]) / (distance + 2 * pull)
+            move = confine(move, -fitted[k], fitted[pivot])
+            fitted[k], fitted[pivot] = fitted[k] + move, fitted[pivot] - move
+            slopes[k], slopes[pivot] = slopes[k] + move * pull, slopes[pivot] - move * pull
+            for i in range(len(fitted)):
+                slopes[i] += move * (products[k, i] - products[pivot, i])
+
+
+@exact
+def write_weights(mixes: Records, step: Record, out: Floats) -> None:
+    near = mixes[step.anchor]["weights"]
+    far = mixes[step.anchor + (step.past_anchor > 0)]["weights"]
+    for k in range(len(near)):
+        out[k] = between(near[k], far[k], step.past_anchor)

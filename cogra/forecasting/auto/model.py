@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from cogra.checks import LARGEST_SQUARABLE
-from cogra.compiled.jit import Floats, without_dispatch
+from cogra.compiled.jit import Floats, Ints
 from cogra.data.columns import Columns
 from cogra.data.holidays import check_holidays
-from cogra.forecasting.auto import engine
-from cogra.forecasting.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
-from cogra.forecasting.auto.mixing import read_weights
-from cogra.forecasting.auto.seasons import latest_changes
+from cogra.forecasting.auto import gaps
+from cogra.forecasting.auto.explanation import split_forecast
+from cogra.forecasting.auto.pool import MEMBERS, REPORTED
 from cogra.forecasting.auto.settings import (
     Bounds,
     Period,
@@ -22,26 +21,25 @@ from cogra.forecasting.auto.settings import (
     period_list,
     stored_bounds,
 )
-from cogra.forecasting.auto.state import MEMBERS, new_state
-from cogra.forecasting.auto.stored import entries
+from cogra.forecasting.auto.stream import Stream
 from cogra.forecasting.drift import read_drift
-from cogra.forecasting.forecaster import Forecaster, Transcript
-from cogra.forecasting.intervals import (
-    calibration_entries,
-    new_calibration,
-    score_weights,
-    write_quantiles,
-)
+from cogra.forecasting.forecaster import NO_TRANSCRIPT, Batch, Forecaster, Transcript
+from cogra.optim.tracing import Tracer
+from cogra.storage.checkpoint import State, restore_arrays
 
-_NO_WEIGHTS = np.zeros(0)
+_CELLS_PER_CALL = 2**16  # Ctrl-C is heard only between calls of compiled code
+_STEPS_PER_CELL = 64  # of a transcript, that cost about as much as learning a cell
+_LEAST_STRETCH = 1024  # it must hold the longest gap
 
 
 class AutoForecaster(Forecaster):
-    """Forecast with a pool of learners that forget at different speeds, mixed online.
+    """Forecast with a pool of learners, mixed online for each step ahead.
 
-    There is nothing to tune, and no need to scale the data. Seasonal periods are found as rows
-    arrive. The pool holds the last value, seasonal profiles, a mean that SMT tracks, and recursive
-    least squares on each column's own past and on its neighbours'. ML-Poly weighs them.
+    There is nothing to tune, and no need to scale the data. Time stamps suggest the day, the week
+    and the year, and other periods are found as rows arrive. The pool holds the last value,
+    exponential smoothing, the usual level, the last few cycles, and recursive least squares on
+    each column's own past and on its neighbours'. Forecasts keep to the bounds that a column has
+    kept to, and quantiles are calibrated as outcomes come in.
 
     Parameters
     ----------
@@ -58,7 +56,7 @@ class AutoForecaster(Forecaster):
 
     References
     ----------
-    Gaillard, Stoltz and van Erven (2014). A second-order bound with excess losses. COLT.
+    Breiman (1996). Stacked regressions. Machine Learning 24(1).
 
     Examples
     --------
@@ -103,62 +101,154 @@ class AutoForecaster(Forecaster):
 
     @property
     def periods(self) -> Any:
-        """For each column, the periods in use: a list of tuples, or a dict by column name."""
+        """For each column, the periods in use, in rows: a list of tuples, or a dict by name."""
         self._require_rows("period")
-        pairs = self._parts.history.seasons.calendars[["short", "long"]].tolist()
-        periods = [tuple(period for period in pair if period) for pair in pairs]
+        used = (own["rows"][own["in_use"] > 0].tolist() for own in self._stream.past.seasons.cycles)
+        periods = [tuple(rows if rows % 1 else int(rows) for rows in sorted(own)) for own in used]
         return periods if self.columns is None else dict(zip(self.columns, periods, strict=True))
 
     @property
     def weights(self) -> pd.DataFrame:
-        """The members' weights, with a row for each column of the data. Each row sums to 1."""
-        weights = np.empty((self._require_rows("weight").width, len(MEMBERS)))
-        read_weights(self._parts.mixer, weights)
-        return pd.DataFrame(weights, index=self.columns and list(self.columns), columns=MEMBERS)
+        """The members' weights, averaged over near and far steps. Each column has a row of them."""
+        self._require_rows("weight")
+        weights = dict(
+            zip(MEMBERS, self._stream.state.scoring.mixes["weights"].mean(axis=1).T, strict=True)
+        )
+        nothing = 0 * weights["last"]
+        reported = {
+            name: sum(map(weights.__getitem__, own), nothing) for name, own in REPORTED.items()
+        }
+        return pd.DataFrame(reported, index=self.columns and list(self.columns))
+
+    def explain(self, steps: int | None = None, exog: Any = None) -> pd.DataFrame:
+        """Split the next forecast into parts that add up to it.
+
+        Parameters
+        ----------
+        steps
+            How many rows: at most the model's `horizon`, which is the default.
+        exog
+            A row of exogenous values for each step, if the model was given any.
+
+        Returns
+        -------
+        A DataFrame with a row for each step, whose columns are (name, part) pairs. Columns without
+        names go by position. The parts are `level`, with its trend; each season in use, as `day`,
+        `week`, `year` or the like of `season_12`; `holidays`; `exog`, the effect of how the
+        exogenous columns change from the last row; and `rest`, which the last few rows, the other
+        columns and the bounds add.
+
+        Examples
+        --------
+        >>> days = pd.date_range("2025-01-06", periods=210)
+        >>> model = AutoForecaster(horizon=7)
+        >>> model.learn_many(pd.DataFrame({"guests": 100 + 70 * (days.day_of_week == 5)}, days))
+        >>> model.explain()["guests"].round().astype(int).tail(3)
+                    level  week  holidays  exog  rest
+        2025-08-08    110   -10         0     0     0
+        2025-08-09    110    60         0     0     0
+        2025-08-10    110   -10         0     0     0
+        """
+        (steps, width), future = self._read_request(steps, exog)
+        at, future = self._aim(steps, future)
+        stream, means = self._stream, np.empty((at[-1] + 1, width))
+        stream.forecast(future, means, NO_TRANSCRIPT.scores, means)
+        pairs, parts = [], []
+        for column, name in enumerate(self.columns or range(width)):
+            own = split_forecast(
+                stream.state,
+                stream.past.seasons,
+                stream.calendar,
+                column,
+                stream.rows,
+                means[:, column],
+            )
+            pairs += [(name, part) for part in own]
+            parts += own.values()
+        return self._frame(np.array(parts).T[at], pd.MultiIndex.from_tuples(pairs))
 
     def _begin(self, columns: Columns, exog_columns: Columns) -> None:
         self._stated_bounds = bound_arrays(self._bounds, columns.names, columns.width)
         super()._begin(columns, exog_columns)
 
     def _start(self, width: int, exog_width: int) -> None:
-        period = round(min(period_list(self._period), default=0))
-        self._parts = new_state(width, exog_width, self._horizon, period)
-        self._calibration = new_calibration(self._horizon, width)
+        hints, holidays = period_list(self._period), self._holidays is not None
+        self._stream = Stream(
+            self._stated_bounds, exog_width, self._horizon, hints, holidays, self._counter
+        )
 
-    def _learn(self, rows: Floats, exog: Floats, transcript: Transcript) -> bool:
-        due = GROUPING_ROW - self.rows_seen
-        if rows.shape[1] > GROUP_SIZE and 0 < due <= len(rows):
-            self._run(rows[:due], exog, transcript)
-            changes = latest_changes(self._parts.history.seasons, GROUPING_ROW)
-            for member in self._parts.direct:
-                if member.design.across:
-                    fill_groups(member.groups, changes)
-            self._run(rows[due:], exog[due:], transcript.after(due))
-        else:
-            self._run(rows, exog, transcript)
+    def _feed(self, batch: Batch, transcript: Transcript, tracer: Tracer | None = None) -> None:
+        if not len(batch.rows):
+            return
+        if self._columns is None:
+            if self._holidays and batch.index is None:
+                raise ValueError(
+                    f"holidays={self._holidays!r} needs time stamps; give the rows a time index, "
+                    "or pass each row as a Series named by its stamp"
+                )
+            self._begin(batch.columns, batch.exog_columns)
+        self._learn(batch.rows, batch.exog, transcript, batch.index)
+
+    def _learn(self, rows: Floats, exog: Floats, transcript: Transcript, index: Any = None) -> bool:
+        stream, horizon, positions = self._stream, self._horizon, []
+        cells = rows.shape[1] * (
+            1 + transcript.forecasts.shape[1] // _STEPS_PER_CELL + transcript.bands.shape[2] // 4
+        )
+        most = max(_CELLS_PER_CALL // cells, 1 if index is None else _LEAST_STRETCH)
+        for given, at, places, cycles, _ in self._clock.lay_out(
+            index, len(rows), self.rows_seen, horizon, most, self._holidays
+        ):
+            length, start = int(at[-1]) + 1, given.start
+            if cycles != stream.calendar and stream.follow_calendar(cycles):
+                kept = min(stream.rows, stream.past.history.places.shape[1])
+                end = self.rows_seen + len(at)
+                stream.place_history(
+                    self._clock.places_before(kept + length, self._holidays, end)[:kept]
+                )
+            if len(transcript.forecasts):
+                positions.append(stream.rows + at)
+            if length == len(at):
+                stream.learn(rows[given], exog[start:], places, transcript.after(start))
+                continue
+            written = gaps.blank(transcript, length)
+            try:
+                stream.learn(
+                    gaps.spread(rows[given], at),
+                    gaps.spread(exog[start:], at, horizon),
+                    places,
+                    written,
+                )
+            finally:
+                self._counter[0] = self._clock.rows
+            gaps.collect(transcript.after(start), written, at)
+        if positions:
+            gaps.aim_at_rows(transcript, np.concatenate(positions))
         return True
 
-    def _run(self, rows: Floats, exog: Floats, transcript: Transcript) -> None:
-        weights = score_weights(transcript.scores[1]) if len(transcript.bands) else _NO_WEIGHTS
-        arguments = self._parts, self._calibration, self._counter, rows, exog, transcript, weights
-        without_dispatch(engine.learn_rows, *arguments)(*arguments)
+    def _aim(self, steps: int, exog: Floats) -> tuple[Ints, Floats]:
+        """The steps on the grid that the next stamps are, and the exogenous rows on the grid."""
+        at = self._clock.upcoming_at(self.rows_seen, steps)
+        if at[-1] == steps - 1:
+            return at, exog
+        return np.minimum(at, self._horizon - 1), gaps.spread(exog, at)
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
-        parts, slot = self._parts, self.rows_seen % self._horizon
-        engine.predict(
-            parts.forecasts, parts.recursive, parts.exogenous, slot, exog, parts.scratch.paths, out
-        )
-        return bool(np.isfinite(out).all())
+        return self._write(NO_TRANSCRIPT.scores, exog, out[None])
 
     def _quantiles(self, scores: Floats, exog: Floats, out: Floats) -> bool:
-        centre = np.empty(out.shape[1:])
-        sound = self._predict(exog, centre)
-        write_quantiles(self._calibration, self.rows_seen, scores, centre, out)
-        return sound
+        return self._write(scores, exog, out)
+
+    def _write(self, scores: Floats, exog: Floats, out: Floats) -> bool:
+        """Write the quantiles at `scores`, or with none the means."""
+        at, exog = self._aim(out.shape[1], exog)
+        grid = np.empty((1 + len(scores), at[-1] + 1, out.shape[2]))
+        self._stream.forecast(exog, grid[0], scores, grid[1:])
+        grid[-len(out) :].take(at, axis=1, out=out, mode="clip")
+        return bool(np.isfinite(out).all())
 
     def _drift(self) -> Floats:
-        drift = np.empty(len(self._parts.history.readings))
-        read_drift(self._parts.drift, drift)
+        drift = np.empty(len(self._stream.state.columns))
+        read_drift(self._stream.state.drift, drift)
         return drift
 
     def _config(self) -> dict[str, Any]:
@@ -167,4 +257,9 @@ class AutoForecaster(Forecaster):
         return {"horizon": self._horizon, "period": self.period} | given
 
     def _arrays(self) -> dict[str, Any]:
-        return entries(self._parts) | calibration_entries(self._calibration)
+        return self._stream.entries() | self._stream.outline()
+
+    def _restore_arrays(self, state: State) -> None:
+        self._stream.restore_outline(state)
+        restore_arrays(self._stream.entries(), state)
+        self._stream.restore_profiles(state)

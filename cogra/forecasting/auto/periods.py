@@ -21,6 +21,8 @@ _OUTLIER = 4.0
 _LEAKS = (0.0, 0.3, 0.6, 0.8, 0.9)
 _SEARCHES = 3
 _HARMONIC = 4
+_FRACTIONS = 20
+_SHORTEST_REFINED = 6
 # A mean square, in scales, below which only rounding is left.
 _NOTHING = 1e-9
 
@@ -61,6 +63,27 @@ def find_periods(
         elif period % second == 0 and second % first == 0:
             first, second = second, period
     return (second, first) if 0 < second < first else (first, second)
+
+
+@exact
+def refine(changes: Floats, period: int, scratch: SearchScratch) -> float:
+    """A fractional period near `period` if it clearly fits better, as 52.18 weeks does a year."""
+    series, sums = scratch.series[: len(changes)], scratch.sums[:period]
+    if period < _SHORTEST_REFINED:
+        return period
+    _whiten(series, changes)
+    total, best, most = dot(series, series), float(period), 0.0
+    for offset in range(-_FRACTIONS // 2, _FRACTIONS // 2 + 1):
+        length = period + offset / _FRACTIONS
+        clear(sums)
+        for t in range(len(series)):
+            turns = (t + 0.5) / length
+            sums[int((turns - int(turns)) * period)] += series[t]
+        left = max(1 - dot(sums, sums) * period / len(series) / total, _NOTHING) if total else 1.0
+        fit = -len(series) * math.log(left) + (0.0 if offset else _MARGIN + 2 * math.sqrt(period))
+        if fit > most:
+            best, most = length, fit
+    return best
 
 
 @exact

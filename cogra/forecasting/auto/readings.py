@@ -21,6 +21,7 @@ READING = record_type(
         ("calm_moves", "i8"),  # the latest run of them that were tiny for the scale
         ("gap", "i8"),  # rows since the level was a value; in an exogenous column, a new value
         ("started", "i8"),
+        ("restarted", "i8"),  # the last row showed that those before it were no guide
         ("just_jumped", "i8"),
         ("shift_lead", "i8"),  # how many more jumps lasted than came straight back
     ]
@@ -49,7 +50,7 @@ def admit(reading: Record, value: float, forecast: float, event: bool) -> bool:
     if not reading.started:
         start(reading, value)
         return False
-    usable = not math.isnan(value)
+    usable, reading.restarted = not math.isnan(value), 0
     if usable:
         usable = not _is_held_back(reading, value, forecast) or event
         rescale(reading, (value - reading.level) / math.sqrt(reading.gap + 1))
@@ -95,7 +96,9 @@ def rescale(reading: Record, change: float) -> None:
     reading.moves += 1
     reading.calm_moves = reading.calm_moves + 1 if is_gross(reading.scale, abs(change)) else 0
     if reading.moves <= _YOUTH and reading.calm_moves == _CALM_MOVES:
-        reading.moves = 1  # the first rows held a spike, with no scale yet to judge it by
+        reading.moves = reading.restarted = (
+            1  # the first rows held a spike, with no scale yet to judge it by
+        )
     if reading.moves == 1:
         reading.scale = reading.recent_scale = abs(change)
         return

@@ -1,9 +1,9 @@
 """The member that learns one step and feeds its forecasts back.
 
-It alone reads inputs whose future is known: the seasonal profiles and the exogenous columns.
+It alone regresses on inputs whose future is known: the season and the exogenous columns.
 Exogenous values arrive with their rows, after the forecasts that wait for those rows were made.
-So a forecast is made without them, and keeps its coefficients and its response to a unit shock.
-Each value's effect is added when the value is known.
+So a forecast is made without them. Each row of them is a shock, and the member's response to that
+is added when the row is known.
 """
 
 import math
@@ -13,24 +13,24 @@ import numpy as np
 
 from cogra.compiled.jit import Floats, exact
 from cogra.compiled.vectors import add_scaled, copy, dot
-from cogra.forecasting.auto.basics import Allocate, clear, clip
-from cogra.forecasting.auto.forecasts import Forecasts
-from cogra.forecasting.auto.lags import CONSTANT_PRIOR, PRIOR, SUMS, memory_prior, push, standardize
+from cogra.forecasting.auto.basics import Allocate, clear, clip, ring_size, slot
+from cogra.forecasting.auto.lags import SUMS, memory_prior, push, regression_prior, standardize
 from cogra.forecasting.auto.least_squares import ERROR_LIMIT, RegressionScratch, absorb, find_gain
 from cogra.forecasting.auto.readings import JUMP
-from cogra.forecasting.auto.seasons import Seasons, expect
+
+REACH = 48
+"""How many steps it is fed back for. From there on, only the season moves."""
 
 _LAGS = 13
 _INPUT_LAGS = 2
 _FORGETTING = 0.001
-_EXOG_PRIOR = 1.0
 
 # The features: a memory of the column, one of each seasonal input, a constant, and then a memory
 # of each exogenous column.
 INPUT = SUMS + _INPUT_LAGS
 _OWN = SUMS + _LAGS
-_SEASONAL_INPUTS = 3
-_CONSTANT = _OWN + _SEASONAL_INPUTS * INPUT
+SEASONAL_INPUTS = 3
+_CONSTANT = _OWN + SEASONAL_INPUTS * INPUT
 _EXOG = _CONSTANT + 1
 ROLLING = _EXOG
 """How many features a forecast rolls ahead, in scratch space of that length."""
@@ -40,35 +40,33 @@ class Recursive(NamedTuple):
     covariance: Floats  # (columns, features, features)
     coefficients: Floats  # (columns, features)
     features: Floats  # (columns, features): those of the next row
-    inputs: Floats  # (columns, seasonal inputs, INPUT): their memories, up to the next row
-    exog_coefficients: Floats  # (columns, slots, exogenous features)
-    responses: Floats  # (columns, slots, steps): the level's path after a unit shock
+    inputs: Floats  # (columns, SEASONAL_INPUTS, INPUT): their memories, up to the next row
+    shocks: Floats  # (columns, slots): a ring, in the column's units
+    responses: Floats  # (columns, steps): the level's path after a unit shock
     prior: Floats  # (features,)
 
 
 def new_recursive(allocate: Allocate, columns: int, horizon: int, exog_columns: int) -> Recursive:
-    inputs = memory_prior(_INPUT_LAGS)
-    own = np.hstack([memory_prior(_LAGS), np.tile(inputs, _SEASONAL_INPUTS), CONSTANT_PRIOR])
-    prior = np.append(PRIOR * own, _EXOG_PRIOR * np.tile(inputs, exog_columns))
+    prior = regression_prior((_LAGS, *(_INPUT_LAGS,) * SEASONAL_INPUTS))
+    if exog_columns:
+        prior = np.append(prior, np.tile(memory_prior(_INPUT_LAGS), exog_columns))
     return Recursive(
         covariance=allocate((columns, len(prior), len(prior))),
         coefficients=allocate((columns, len(prior))),
         features=allocate((columns, len(prior))),
-        inputs=allocate((columns, _SEASONAL_INPUTS, INPUT)),
-        exog_coefficients=allocate((columns, horizon, exog_columns * INPUT)),
-        responses=allocate((columns, horizon, horizon if exog_columns else 0)),
+        inputs=allocate((columns, SEASONAL_INPUTS, INPUT)),
+        shocks=allocate((columns, ring_size(horizon) if exog_columns else 0)),
+        responses=allocate((columns, horizon if exog_columns else 0)),
         prior=prior,
     )
 
 
 @exact
 def learn_recursive(
-    member: Recursive, forecasts: Forecasts, column: int, slot: int, exog_features: Floats,
+    member: Recursive, column: int, target: float, noise: float, exog_features: Floats,
     scratch: RegressionScratch,
 ) -> None:  # fmt: skip
-    """Learn the outcome of the one-step forecast in `slot`, less its season."""
-    target = forecasts.outcomes[column, 0] - forecasts.season[column, slot, 0]
-    noise = forecasts.origins[column, slot]["noise"]
+    """Learn the latest change less its season, in scales."""
     features, coefficients = member.features[column], member.coefficients[column]
     gain = scratch.gain[: len(features)]
     copy(features[_EXOG:], exog_features)
@@ -80,16 +78,17 @@ def learn_recursive(
 
 @exact
 def forecast_recursive(
-    member: Recursive, column: int, adjusted: Floats, seasons: Seasons, scale: float,
-    out: Floats, rolling: Floats,
+    member: Recursive, column: int, adjusted: Floats, inputs: Floats, scale: float, out: Floats,
+    rolling: Floats,
 ) -> None:  # fmt: skip
-    """Write the changes to expect at each step, in scales, without the exogenous columns' part."""
-    calendar, profiles = seasons.calendars[column], seasons.profiles[column]
+    """Write the changes less their season, in scales, without the exogenous columns' part.
+
+    `inputs` is (steps + 1, SEASONAL_INPUTS): their paths from now on, in the column's units.
+    """
     features = member.features[column]
     standardize(features[:_OWN], adjusted, scale, 1.0)
-    slow, fast, long = expect(calendar, profiles, calendar["age"], scale)
-    for i, value in enumerate((slow, fast - slow, long)):
-        push(member.inputs[column, i], value, scale)
+    for i in range(SEASONAL_INPUTS):
+        push(member.inputs[column, i], inputs[1, i] - inputs[0, i], scale)
         standardize(features[_OWN + i * INPUT :][:INPUT], member.inputs[column, i], scale, 1.0)
     features[_CONSTANT] = 1.0
     copy(rolling, features)
@@ -97,33 +96,36 @@ def forecast_recursive(
     for h in range(len(out)):
         if h:
             push(rolling[:_OWN], change, 1.0)
-        if h and calendar["short"]:
-            slow, fast, long = expect(calendar, profiles, calendar["age"] + h, scale)
-            for i, value in enumerate((slow, fast - slow, long)):
-                push(rolling[_OWN + i * INPUT :][:INPUT], value * unit, 1.0)
+            for i in range(SEASONAL_INPUTS):
+                memory = rolling[_OWN + i * INPUT :][:INPUT]
+                push(memory, (inputs[h + 1, i] - inputs[h, i]) * unit, 1.0)
         change = clip(dot(rolling, member.coefficients[column]), JUMP)
-        total += change + slow * unit
+        total += change
         out[h] = total
 
 
 @exact
-def keep_exog_response(member: Recursive, column: int, slot: int, rolling: Floats) -> None:
-    coefficients, response = member.coefficients[column], member.responses[column, slot]
-    copy(member.exog_coefficients[column, slot], coefficients[_EXOG:])
+def write_response(coefficients: Floats, response: Floats, rolling: Floats) -> None:
     memory = rolling[:_OWN]
     clear(memory)
     total, change = 0.0, 1.0
     for h in range(len(response)):
-        total += change
+        if h < REACH:
+            total += change
+            push(memory, change, 1.0)
+            change = clip(dot(memory, coefficients), 1.0)
         response[h] = total
-        push(memory, change, 1.0)
-        change = clip(dot(memory, coefficients), 1.0)
 
 
 @exact
-def add_exog_effect(
-    member: Recursive, column: int, slot: int, exog_features: Floats, share: float, out: Floats
-) -> None:
-    """Add `share` of one exogenous row's effect to `out`, which starts at that row."""
-    shock = dot(member.exog_coefficients[column, slot], exog_features)
-    add_scaled(out, share * shock, member.responses[column, slot])
+def shock_of(coefficients: Floats, exog_features: Floats, scale: float) -> float:
+    return scale * dot(exog_features, coefficients[_EXOG:])
+
+
+@exact
+def effect_of_shocks(shocks: Floats, response: Floats, row: int, step: int) -> float:
+    """What the last `step` shocks add to `row`."""
+    total = 0.0
+    for h in range(min(step, len(shocks))):
+        total += response[h] * shocks[slot(row - h, len(shocks))]
+    return total

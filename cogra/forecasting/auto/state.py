@@ -1,5 +1,10 @@
-"""The pool of members, and all the arrays of one forecaster."""
+"""The arrays of one forecaster whose size is fixed from its first row.
 
+What has a fixed size for each column is in records, since a function compiles faster and is called
+faster with one record than with many arrays.
+"""
+
+import functools
 import math
 from typing import NamedTuple
 
@@ -8,89 +13,177 @@ from numpy.typing import DTypeLike
 
 from cogra.checks import check_memory
 from cogra.compiled.jit import Floats
-from cogra.forecasting.auto.basics import Allocate
-from cogra.forecasting.auto.direct import Design, Direct, new_direct
+from cogra.forecasting.auto.basics import Allocate, Records, record_type, ring_size
+from cogra.forecasting.auto.direct import Direct, new_direct
+from cogra.forecasting.auto.distribution import DRAWING, SPREAD, WAY_MIX, WAY_PRIORS
+from cogra.forecasting.auto.earlier import LOOKBACK, SAMPLES
 from cogra.forecasting.auto.exogenous import Exogenous, new_exogenous
-from cogra.forecasting.auto.forecasts import Forecasts, new_forecasts
-from cogra.forecasting.auto.history import History, new_history
+from cogra.forecasting.auto.history import PLACE, SPAN
+from cogra.forecasting.auto.holidays import HOLIDAY_SUMS, HOLIDAYS
+from cogra.forecasting.auto.lags import SUMS
 from cogra.forecasting.auto.least_squares import RegressionScratch, new_regression_scratch
-from cogra.forecasting.auto.mixing import LAST, Mixer, MixScratch, new_mix_scratch, new_mixer
-from cogra.forecasting.auto.periods import SearchScratch, new_search_scratch
-from cogra.forecasting.auto.recursive import ROLLING, Recursive, new_recursive
+from cogra.forecasting.auto.limits import EXTENT
+from cogra.forecasting.auto.pool import DESIGNS, MEMBERS, MIX, PRIORS
+from cogra.forecasting.auto.readings import READING
+from cogra.forecasting.auto.recursive import (
+    REACH,
+    ROLLING,
+    SEASONAL_INPUTS,
+    Recursive,
+    new_recursive,
+)
+from cogra.forecasting.auto.review import AGENDA
+from cogra.forecasting.auto.smoothers import SMOOTHERS
+from cogra.forecasting.auto.steps import count_anchors, count_slots, knot_steps, lay_out_steps
+from cogra.forecasting.auto.waiting import ERRORS, ORIGIN, RECENT, TRIAL
 from cogra.forecasting.drift import new_drift_state
 
-DESIGNS = {
-    "own_fast": Design(lags=4, forgetting=0.02),
-    "own_slow": Design(lags=28, forgetting=0.0005, adjusted=True),
-    "across_fast": Design(lags=2, forgetting=0.01, across=True),
-    "across_slow": Design(lags=8, forgetting=0.001, across=True),
-}
-MEMBERS = ("last", "mean", "season", "recursive", *DESIGNS)
-MEAN, SEASON, RECURSIVE, FIRST_DIRECT = range(LAST + 1, 5)
+COLUMN = record_type(
+    [
+        ("reading", READING),
+        ("extent", EXTENT),
+        ("span", SPAN),
+        ("agenda", AGENDA),
+        ("smoothers", SMOOTHERS),
+        ("recent", RECENT),
+        ("shortest", LOOKBACK),
+        ("longest", LOOKBACK),
+        ("memories", "f8", (2, SUMS + max(design.lags for design in DESIGNS.values()))),
+    ]
+)
+
+# Between two knots, a forecast is the sum of these terms' weights times 1, the season's offset and
+# gain, the echo and the fed-back change. The last two terms are the envelope.
+REST, OFFSET, GAIN, ECHOED, FED_BACK, FLOOR, CEILING, TERMS = range(8)
+
+SCRATCH = record_type(
+    [
+        ("inputs", "f8", (REACH + 1, SEASONAL_INPUTS)),
+        *((name, "f8", (REACH + 1,)) for name in ("echo_totals", "echo_weights", "fed_back")),
+        ("rolling", "f8", (ROLLING,)),
+        *((name, "f8", (len(MEMBERS),)) for name in ("weights", "slopes")),
+        ("products", "f8", (len(MEMBERS), len(MEMBERS))),
+        *((name, "f8", (SAMPLES + 1,)) for name in ("samples", "ordered")),
+        ("terms", "f8", (2, TERMS)),
+        ("trial", TRIAL),
+        ("drawing", DRAWING),
+    ]
+)
 
 
-class Scratch(NamedTuple):
-    """Nothing here outlasts a row."""
+class Scoring(NamedTuple):
+    """The forecasts that wait, and what has been learned from those that no longer do."""
 
-    errors: Floats  # (steps, columns)
-    paths: Floats  # (columns, steps)
-    rolling: Floats
+    origins: Records  # (columns, slots) of ORIGIN, by the first row that each forecast is for
+    trials: Records  # (columns, slots of all knots) of TRIAL
+    errors: Records  # (columns, knots) of ERRORS
+    mixes: Records  # (columns, anchors) of MIX
+    spreads: Records  # (columns, knots) of SPREAD
+    ways: Records  # (columns, anchors) of WAY_MIX
+
+
+class Outlook(NamedTuple):
+    """The forecast from the last row, before bounds and the effect of exogenous rows to come."""
+
+    means: Floats  # (columns, steps)
+    exog_shares: Floats  # (columns, steps): the weight of the member that reads exogenous columns
+    places: Floats  # (steps, PLACE)
+
+
+class Work(NamedTuple):
+    """Nothing here outlasts a call."""
+
+    scratch: Records  # (1,) of SCRATCH
+    outcomes: Floats  # (2, columns, knots): the latest changes, raw and less their season
+    direct: Floats  # (direct members, columns, knots): their forecasts
+    seasons: Floats  # (columns, 3, slots): a ring of `season_at` for the rows ahead
+    known_rows: Floats  # (columns,): the row up to which that is filled
+    effects: Floats  # (columns, steps): of the exogenous rows to come
     regression: RegressionScratch
-    search: SearchScratch
-    mix: MixScratch
 
 
 class State(NamedTuple):
-    history: History
+    columns: Records  # (columns,) of COLUMN
+    scoring: Scoring
+    outlook: Outlook
+    holidays: Records  # (columns, holidays) of HOLIDAY_SUMS, with none if none were asked for
     exogenous: Exogenous
     recursive: Recursive
     direct: tuple[Direct, ...]
-    forecasts: Forecasts
-    mixer: Mixer
     drift: Floats
-    scratch: Scratch
+    knots: Records
+    steps: Records
+    work: Work
 
 
-def new_state(columns: int, exog_columns: int, horizon: int, hint: int) -> State:
-    sizes = []
-
-    def count(shape: tuple[int, ...], dtype: DTypeLike = np.float64, /) -> None:
-        sizes.append(math.prod(shape) * np.dtype(dtype).itemsize // 8)
-
-    _lay_out(count, columns, exog_columns, horizon, hint)
+def new_state(stated: Floats, exog_columns: int, horizon: int, holidays: bool, past: int) -> State:
+    """`stated` has each column's bounds, and its past may grow to `past` numbers."""
+    columns = len(stated)
     check_memory(
         f"an AutoForecaster with {columns:,} columns, {exog_columns:,} exogenous columns "
         f"and a horizon of {horizon:,}",
-        sum(sizes),
+        columns * past + _count_numbers(columns, exog_columns, horizon, holidays),
         "shorten the horizon or the period, or split the columns between several models",
     )
-    state = _lay_out(np.zeros, columns, exog_columns, horizon, hint)
-    np.einsum("gii->gi", state.recursive.covariance)[:] = state.recursive.prior
+    state = _lay_out(np.zeros, columns, exog_columns, horizon, holidays, lay_out_steps(horizon))
+    extents = state.columns["extent"]
+    extents["stated_low"], extents["stated_high"] = stated.T
+    for mixes, priors in ((state.scoring.mixes, PRIORS), (state.scoring.ways, WAY_PRIORS)):
+        mixes["weights"] = mixes["fitted"] = priors
+    for member in (state.recursive, *state.direct):
+        size = len(member.prior)
+        member.covariance.reshape(-1, size * size)[:, :: size + 1] = member.prior
     for member in state.direct:
-        np.einsum("gii->gi", member.covariance)[:] = member.prior
         groups, size = member.groups.shape
         member.groups[:] = np.arange(columns).reshape(groups, size) if 1 in (groups, size) else -1
     return state
 
 
-def _lay_out(allocate: Allocate, columns: int, exog_columns: int, horizon: int, hint: int) -> State:
+@functools.lru_cache(maxsize=16)
+def _count_numbers(columns: int, exog_columns: int, horizon: int, holidays: bool) -> int:
+    sizes = []
+
+    def count(shape: tuple[int, ...], dtype: DTypeLike = np.float64, /) -> None:
+        sizes.append(math.prod(shape) * np.dtype(dtype).itemsize // 8)
+
+    _lay_out(count, columns, exog_columns, horizon, holidays, lay_out_steps(1))
+    return sum(sizes)
+
+
+def _lay_out(
+    allocate: Allocate, columns: int, exog_columns: int, horizon: int, holidays: bool,
+    steps: tuple[Records, Records],
+) -> State:  # fmt: skip
+    knots = len(knot_steps(horizon))
+    by_knot, by_anchor = (columns, knots), (columns, count_anchors(horizon))
     recursive = new_recursive(allocate, columns, horizon, exog_columns)
-    direct = tuple(new_direct(allocate, d, columns, horizon) for d in DESIGNS.values())
-    features = max(len(recursive.prior), *(len(member.prior) for member in direct))
+    direct = tuple(new_direct(allocate, d, columns, horizon, knots) for d in DESIGNS.values())
+    features = max(len(member.prior) for member in (recursive, *direct))
     return State(
-        history=new_history(allocate, columns, max(d.lags for d in DESIGNS.values()), hint),
+        columns=allocate((columns,), COLUMN),
+        scoring=Scoring(
+            origins=allocate((columns, ring_size(horizon)), ORIGIN),
+            trials=allocate((columns, count_slots(horizon)), TRIAL),
+            errors=allocate(by_knot, ERRORS),
+            mixes=allocate(by_anchor, MIX),
+            spreads=allocate(by_knot, SPREAD),
+            ways=allocate(by_anchor, WAY_MIX),
+        ),
+        outlook=Outlook(*map(allocate, ((columns, horizon), (columns, horizon), (horizon, PLACE)))),
+        holidays=allocate((columns, HOLIDAYS * holidays), HOLIDAY_SUMS),
         exogenous=new_exogenous(allocate, exog_columns),
         recursive=recursive,
         direct=direct,
-        forecasts=new_forecasts(allocate, columns, horizon, len(MEMBERS)),
-        mixer=new_mixer(allocate, columns, horizon, len(MEMBERS)),
         drift=new_drift_state(columns),
-        scratch=Scratch(
-            errors=allocate((horizon, columns)),
-            paths=allocate((columns, horizon)),
-            rolling=allocate((ROLLING,)),
+        knots=steps[0],
+        steps=steps[1],
+        work=Work(
+            scratch=allocate((1,), SCRATCH),
+            outcomes=allocate((2, *by_knot)),
+            direct=allocate((len(direct), *by_knot)),
+            seasons=allocate((columns, 3, ring_size(horizon + 1))),
+            known_rows=allocate((columns,), np.int64),
+            effects=allocate((columns, horizon)),
             regression=new_regression_scratch(allocate, features),
-            search=new_search_scratch(allocate),
-            mix=new_mix_scratch(allocate, len(MEMBERS)),
         ),
     )

@@ -1,81 +1,68 @@
 """What a checkpoint holds of an AutoForecaster, entry by entry.
 
-The names here are the format, and the state's own are free to change. Constants and scratch space
-are left out. Each member has its own entries, so that one can come or go without moving the others.
+The entries' names are the format, and those of records follow their fields. Constants and scratch
+space are left out, as is the part of the history that has not been filled yet.
 """
 
 from typing import Any
 
+import numpy as np
+
+from cogra.compiled.jit import Floats
 from cogra.forecasting.auto.basics import Records
 from cogra.forecasting.auto.exogenous import LEARNED
-from cogra.forecasting.auto.state import DESIGNS, MEMBERS, State
+from cogra.forecasting.auto.past import Past
+from cogra.forecasting.auto.pool import DESIGNS
+from cogra.forecasting.auto.state import State
 from cogra.forecasting.drift import drift_entries
 
-_READING = (
-    *("level", "change", "scale", "recent_scale", "moves", "calm_moves", "gap", "started"),
-    *("before_jump", "after_jump", "just_jumped", "shift_lead"),
-)
-_RANGE = "count", "lowest", "highest", "span", "fall", "rise"
-_ORIGIN = "level", "scale", "noise", "floor", "ceiling", "exog_share"
-_TRACKER = "rate", "slow", "variance", "mean_variance"
+_FROM_SETTINGS = ("series.extent.stated_low", "series.extent.stated_high")
+# The calendar and the hints decide the rest of a cycle.
+_CYCLE = ("length", "rows", "slots", "in_use", "due", "fixed", "proportional", "memory")
 
 
-def entries(state: State) -> dict[str, Any]:
-    """Views of the state, which a save reads and a load fills."""
-    history, seasons, exogenous = state.history, state.history.seasons, state.exogenous
-    return {
-        **_fields("series", history.readings, _READING),
-        "series.lags": history.memories,
-        **_fields("range", history.extents, _RANGE, mean="average"),
-        **_fields("seasons", seasons.calendars, ("age", "next_search", "short", "long")),
-        "seasons.changes": seasons.changes,
-        "seasons.profiles": seasons.profiles,
-        "seasons.visits": seasons.visits,
-        **_fields("exog", exogenous.readings[LEARNED], _READING),
+def entries(state: State, past: Past, rows: int) -> dict[str, Any]:
+    """Views of the state after `rows` rows of the grid, which a save reads and a load fills."""
+    history, seasons, exogenous, scoring = (
+        past.history,
+        past.seasons,
+        state.exogenous,
+        state.scoring,
+    )
+    named: dict[str, Any] = {
+        "series": state.columns,
+        "history.values": history.values[:, :, :rows],
+        "history.places": history.places[:, :rows],
+        "history.tiers": history.tiers,
+        **{f"cycles.{name}": seasons.cycles[name] for name in _CYCLE},
+        "cycles.order": seasons.order,
+        "holidays": state.holidays,
+        "exog": exogenous.readings[LEARNED],
         "exog.lags": exogenous.memories[LEARNED],
         "exog.features": exogenous.features[LEARNED],
-        **_fields("pending", state.forecasts.origins, _ORIGIN),
-        "pending.season": state.forecasts.season,
-        "pending.mixed": state.forecasts.mixed,
-        "errors.variances": state.mixer.variances,
-        "errors.counts": state.mixer.counts,
-        "errors.recent": state.mixer.recent,
+        **scoring._asdict(),
+        **{f"outlook.{name}": array for name, array in state.outlook._asdict().items()},
         **drift_entries(state.drift),
-        **_members(state),
     }
+    for name, member in (("recursive", state.recursive), *zip(DESIGNS, state.direct, strict=True)):
+        learned = (field for field in member._fields if field not in ("prior", "design"))
+        named |= {f"members.{name}.{field}": getattr(member, field) for field in learned}
+    flat = dict(entry for name, array in named.items() for entry in _fields(name, array))
+    return {name: array for name, array in flat.items() if name not in _FROM_SETTINGS}
 
 
-def _members(state: State) -> dict[str, Any]:
-    members: dict[str, dict[str, Any]] = {
-        name: {
-            "pending": state.forecasts.members[:, :, number],
-            "regret": state.mixer.regrets[:, number],
-            "squared_regret": state.mixer.squares[:, number],
-        }
-        for number, name in enumerate(MEMBERS)
-    }
-    members["mean"] |= _fields("tracker", state.history.trackers, _TRACKER, mean="fast")
-    members["recursive"] |= {
-        "covariance": state.recursive.covariance,
-        "coefficients": state.recursive.coefficients,
-        "features": state.recursive.features,
-        "inputs": state.recursive.inputs,
-        "exog_coefficients": state.recursive.exog_coefficients,
-        "responses": state.recursive.responses,
-    }
-    for name, member in zip(DESIGNS, state.direct, strict=True):
-        members[name] |= {
-            "groups": member.groups,
-            "covariance": member.covariance,
-            "coefficients": member.coefficients,
-            "features": member.features,
-            "gains": member.gains,
-        }
-    return {f"members.{name}.{key}": own[key] for name, own in members.items() for key in own}
+def _fields(name: str, array: Records) -> list[tuple[str, Any]]:
+    if not array.dtype.names:
+        return [(name, array)]
+    return [
+        entry for field in array.dtype.names for entry in _fields(f"{name}.{field}", array[field])
+    ]
 
 
-def _fields(
-    prefix: str, records: Records, names: tuple[str, ...], **renamed: str
-) -> dict[str, Any]:
-    """`renamed` gives the field behind an entry whose name differs."""
-    return {f"{prefix}.{name}": records[renamed.get(name, name)] for name in (*names, *renamed)}
+def profiles_in_use(past: Past) -> list[Floats]:
+    """Views of them, by column and then by cycle. They are stored end to end."""
+    cycles, profiles = past.seasons.cycles, past.seasons.profiles
+    return [
+        profiles[column, cycles["first"][column, number] :][: cycles["slots"][column, number]]
+        for column, number in np.argwhere(cycles["in_use"])
+    ]

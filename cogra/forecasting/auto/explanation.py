@@ -1,0 +1,57 @@
+"""Split a forecast into its level, its seasons, holidays, exogenous effects and the rest."""
+
+import numpy as np
+
+from cogra.compiled.jit import Floats, exact
+from cogra.data.places import HOLIDAY, Cycle
+from cogra.forecasting.auto.basics import Record, Records
+from cogra.forecasting.auto.cycles import Seasons, profile_at
+from cogra.forecasting.auto.holidays import holiday_effect
+from cogra.forecasting.auto.smoothers import level_at
+from cogra.forecasting.auto.state import State
+
+
+def split_forecast(
+    state: State, seasons: Seasons, calendar: tuple[Cycle, ...], column: int, rows: int,
+    means: Floats,
+) -> dict[str, Floats]:  # fmt: skip
+    """The parts of one column's `means`, just after they were written, by name."""
+    cycles, known = seasons.cycles[column], state.columns[column]
+    parts = np.zeros((len(cycles) + 2, len(means)))
+    if known["reading"]["scale"]:
+        _write_parts(
+            known, seasons, state.holidays[column], column, rows, state.outlook.places, parts
+        )
+    else:
+        parts[-2] = means
+    names = {(cycle.axis, cycle.rows): cycle.name for cycle in calendar}
+    named = {"level": parts[-2]}
+    for number in seasons.order[column]:
+        axis, period, in_use = cycles[number][["axis", "rows", "in_use"]].item()
+        if in_use:
+            named[names.get((axis, period), f"season_{period:g}")] = parts[number]
+    named |= {"holidays": parts[-1], "exog": state.work.effects[column, : len(means)].copy()}
+    return named | {"rest": means - sum(named.values())}
+
+
+@exact
+def _write_parts(
+    known: Record, seasons: Seasons, holidays: Records, column: int, rows: int, places: Floats,
+    out: Floats,
+) -> None:  # fmt: skip
+    """`out` has a line for each cycle, then one for the level and one for holidays."""
+    for h in range(out.shape[1]):
+        level, season = level_at(known.smoothers, h + 1), 0.0
+        for i in range(seasons.order.shape[1] - 1, -1, -1):
+            number = seasons.order[column, i]
+            cycle = seasons.cycles[column, number]
+            if cycle["in_use"]:
+                amplitude = cycle["fixed"] + cycle["proportional"] * (level + season)
+                out[number, h] = amplitude * profile_at(
+                    cycle, seasons.profiles[column], rows + h, places[h]
+                )
+                season += out[number, h]
+        out[-2, h], out[-1, h] = (
+            level,
+            holiday_effect(holidays, int(places[h, HOLIDAY]), level, season),
+        )

@@ -1,0 +1,126 @@
+"""Take in one column's value: score the forecasts that waited for it, and remember it."""
+
+import math
+
+from cogra.compiled.jit import Floats, exact
+from cogra.data.places import HOLIDAY
+from cogra.forecasting.auto.basics import Record, Records, clip, confine, slot
+from cogra.forecasting.auto.cycles import profile_at, season_at
+from cogra.forecasting.auto.distribution import learn_distribution
+from cogra.forecasting.auto.history import keep
+from cogra.forecasting.auto.lags import ADJUSTED, RAW, push
+from cogra.forecasting.auto.limits import bounds
+from cogra.forecasting.auto.mixing import charge
+from cogra.forecasting.auto.past import Past
+from cogra.forecasting.auto.pool import MEMBERS, RECURSIVE
+from cogra.forecasting.auto.readings import JUMP, is_gross, remembered
+from cogra.forecasting.auto.recursive import effect_of_shocks
+from cogra.forecasting.auto.review import replay, review_seasons
+from cogra.forecasting.auto.smoothers import move_levels, smooth, track_usual, weigh
+from cogra.forecasting.auto.state import Scoring
+from cogra.forecasting.auto.steps import trial_pace
+from cogra.forecasting.auto.waiting import error_deviation, track_recent, track_variance
+
+_OUTLIER = 3.0  # in deviations of the mix's error; beyond it, a trial counts for less
+_LARGEST_MISS = 30.0
+_USUAL_ROWS, _USUAL_CYCLES, _USUAL_HORIZONS = 100.0, 3.0, 4.0
+
+
+@exact
+def write_outcomes(
+    origins: Records, knots: Records, row: int, level: float, raw: Floats, adjusted: Floats
+) -> None:
+    """The change up to this row's `level` from each knot's origin, in its scales, or NaN."""
+    latest = origins[slot(row, len(origins))]
+    for k in range(len(knots)):
+        origin = origins[slot(row + 1 - knots[k]["step"], len(origins))]
+        unit = 1 / origin["scale"] if origin["scale"] else math.nan
+        raw[k] = (level - origin["level"]) * unit
+        adjusted[k] = (
+            raw[k] - (latest["season"] + latest["season_change"] - origin["season"]) * unit
+        )
+
+
+@exact
+def score_trials(
+    scoring: Scoring, column: int, known: Record, knots: Records, steps: Records, row: int,
+    value: float, outcomes: Floats, shocks: Floats, responses: Floats, scratch: Record,
+) -> None:  # fmt: skip
+    """`value` is as it was given. The column's level has moved on to it, and its extent has not."""
+    origins, limits, misses = scoring.origins[column], bounds(known.extent), scratch.slopes
+    for k in range(len(knots)):
+        knot, errors = knots[k], scoring.errors[column, k]
+        step, trial = knot["step"], scoring.trials[column, knot["first"] + slot(row, knot["slots"])]
+        if trial["rows"] != row + 1 or math.isnan(outcomes[k]):
+            continue
+        scale, rows = (
+            origins[slot(row + 1 - step, len(origins))]["scale"],
+            1 / trial_pace(knot, row + 1 - step),
+        )
+        effect, sketch = effect_of_shocks(shocks, responses, row, step), trial["sketch"]
+        trial["members"][RECURSIVE] += effect / scale
+        mixed = trial["mixed"] + trial["exog_share"] * effect / scale
+        error = clip(outcomes[k] - mixed, JUMP * step)
+        if known.reading.change:  # a stuck column does not shrink the variances
+            track_variance(errors, error, rows)
+            if not k:
+                track_recent(known.recent, outcomes[k] - mixed, scale, errors["count"])
+        deviation = error_deviation(errors)
+        unit = 1 / math.sqrt(deviation * max(deviation, abs(outcomes[k] - mixed) / _OUTLIER))
+        for i in range(len(MEMBERS)):
+            misses[i] = clip((trial["members"][i] - mixed - error) * unit, _LARGEST_MISS)
+        for i in range(len(MEMBERS)):
+            for j in range(len(MEMBERS)):
+                scratch.products[i, j] = misses[i] * misses[j]
+        charge(scoring.mixes[column], knot, steps[step - 1], rows, scratch.products[:])
+        sketch["centre"] = confine(sketch["centre"] + trial["exog_share"] * effect, *limits)
+        learn_distribution(
+            scoring.spreads[column], scoring.ways[column], knot, steps[step - 1], rows, sketch,
+            value, limits, scratch.drawing,
+        )  # fmt: skip
+
+
+@exact
+def remember(
+    past: Past, column: int, known: Record, row: int, place: Floats, season_change: float,
+    horizon: int,
+) -> bool:  # fmt: skip
+    """Add the column's latest level to all that holds its past. Has its season been refitted?"""
+    reading, agenda, bank = known.reading, known.agenda, known.smoothers
+    change, scale = reading.change, reading.scale
+    value = reading.level if reading.started and not (reading.gap or place[HOLIDAY]) else math.nan
+    if reading.restarted or not reading.started:
+        known.span.first, bank.usual_count = row + (not reading.started), 0.0
+        agenda.due = agenda.search = agenda.replay = 0
+    elif scale and is_gross(change - season_change, scale):
+        known.span.shift += change
+        move_levels(bank, change)
+    _keep_in_tiers(past, column, known, row, place, value)
+    if scale:
+        push(known.memories[RAW], remembered(change, scale), scale)
+        push(known.memories[ADJUSTED], remembered(change - season_change, scale), scale)
+    reviewed = scale > 0 and not reading.gap and row + 1 >= agenda.due
+    changed = reviewed and review_seasons(past, column, known, row + 1)
+    offset, gain, _ = season_at(past.seasons, column, row, place)
+    memory = max(_USUAL_ROWS, _USUAL_CYCLES * known.longest.rows, _USUAL_HORIZONS * horizon)
+    track_usual(bank, value - offset, 1 + gain, memory)
+    if scale:
+        if changed or row + 1 >= agenda.replay:
+            replay(past, column, known, row + 1)
+        else:
+            smooth(bank, value - offset, 1 + gain, scale)
+        weigh(bank)
+    return bool(reviewed)
+
+
+@exact
+def _keep_in_tiers(
+    past: Past, column: int, known: Record, row: int, place: Floats, value: float
+) -> None:
+    """A coarse tier gets what the cycles of the finer ones leave."""
+    for tier in range(len(past.history.tiers)):
+        for cycle in past.seasons.cycles[column, : past.seasons.order.shape[1] if tier else 0]:
+            if cycle["in_use"] and cycle["tier"] == tier - 1:
+                amplitude = cycle["fixed"] + cycle["proportional"] * known.smoothers.level
+                value -= amplitude * profile_at(cycle, past.seasons.profiles[column], row, place)
+        keep(past.history, column, known.span, tier, row, value, place)

@@ -1,0 +1,145 @@
+"""What a column's values have kept to, and its forecasts therefore keep to.
+
+*Bounds* hold for every forecast and quantile: zero, for a column of one sign; a record that it
+keeps returning to, as a percentage does to 100; its last value, if it only ever moves one way.
+The *envelope* holds for the members alone, and keeps them from running away.
+"""
+
+import math
+
+import numpy as np
+
+from cogra.compiled.jit import exact, flush
+from cogra.forecasting.auto.basics import Record, confine, record_type
+from cogra.forecasting.auto.readings import remembered
+
+EXTENT = record_type(
+    [
+        ("stated_low", "f8"),  # the user's bounds, or NaN
+        ("stated_high", "f8"),
+        ("negative", "i8"),  # whether any value has been, a spike too
+        ("positive", "i8"),
+        ("count", "i8"),
+        ("last", "f8"),
+        ("lowest", "f8"),
+        ("highest", "f8"),
+        ("span", "f8"),  # how far apart they have moved, but for jumps
+        ("fall", "f8"),  # a fading sum of how far `lowest` has moved
+        ("rise", "f8"),
+        ("low_returns", "i8"),  # how often the column has come back to `lowest`
+        ("high_returns", "i8"),
+        ("zeros", "i8"),
+        ("falls", "i8"),
+        ("rises", "i8"),
+        ("grain", "f8"),  # what all of its changes are multiples of; 0 at first, −1 if nothing
+        ("grains", "i8"),  # how many changes speak for it
+    ]
+)
+
+_RATE = 0.01
+_RETURNS = 10
+_ONE_WAY = 30
+_SLACK = 0.5  # of the envelope, as a share of the range
+_FINEST_GRAIN = 1e-3  # in scales
+_GRAINS_TO_JUDGE = 4
+LONG_GAP = 24
+_WALK_SPAN = 3.0  # a random walk of n steps rarely covers more than this many times √n
+
+
+@exact
+def extend(extent: Record, value: float, believed: bool, scale: float) -> None:
+    """Take in a value. One that is not `believed` is missing, or may be a spike."""
+    extent.negative, extent.positive = extent.negative or value < 0, extent.positive or value > 0
+    if not believed:
+        return
+    if not extent.count:
+        extent.lowest = extent.highest = extent.last = value
+    change, extent.last = value - extent.last, value
+    extent.count, extent.zeros = extent.count + 1, extent.zeros + (value == 0)
+    fall = remembered(max(extent.lowest - value, 0.0), scale)
+    rise = remembered(max(value - extent.highest, 0.0), scale)
+    extent.span += fall + rise
+    extent.fall = flush((1 - _RATE) * extent.fall + fall)
+    extent.rise = flush((1 - _RATE) * extent.rise + rise)
+    if not change:
+        return
+    extent.falls, extent.rises = extent.falls + (change < 0), extent.rises + (change > 0)
+    if value <= extent.lowest:
+        extent.low_returns, extent.lowest = (
+            (extent.low_returns + 1) * (value == extent.lowest),
+            value,
+        )
+    if value >= extent.highest:
+        extent.high_returns = (extent.high_returns + 1) * (value == extent.highest)
+        extent.highest = value
+    if extent.grain >= 0:
+        extent.grains += 1
+        extent.grain = _common_divisor(abs(change), extent.grain, _FINEST_GRAIN * scale)
+
+
+@exact
+def _common_divisor(first: float, second: float, finest: float) -> float:
+    while second > 1e-6 * finest:
+        if second < finest:
+            return -1.0
+        first, second = second, abs(first - second * math.floor(first / second + 0.5))
+    return first
+
+
+@exact
+def on_grain(extent: Record, value: float) -> float:
+    """The nearest value that the column could take, such as a whole number for counts."""
+    if extent.grain <= 0 or extent.grains < _GRAINS_TO_JUDGE:
+        return value
+    return float(extent.lowest + extent.grain * np.rint((value - extent.lowest) / extent.grain))
+
+
+@exact
+def is_one_signed(extent: Record) -> bool:
+    return not (extent.negative and extent.positive)
+
+
+@exact
+def direction(extent: Record) -> int:
+    """1 if the column never falls, −1 if it never rises, and otherwise 0."""
+    if not extent.falls and extent.rises >= _ONE_WAY and extent.stated_low != -math.inf:
+        return 1
+    if not extent.rises and extent.falls >= _ONE_WAY and extent.stated_high != math.inf:
+        return -1
+    return 0
+
+
+@exact
+def bounds(extent: Record) -> tuple[float, float]:
+    way = direction(extent)
+    low = _floor(extent.stated_low, extent.lowest, extent.low_returns, extent.negative)
+    high = -_floor(-extent.stated_high, -extent.highest, extent.high_returns, extent.positive)
+    # What the user states prevails over what is learned.
+    if low > high:
+        low = high = high if math.isnan(extent.stated_low) else low
+    last = confine(extent.last, low, high)
+    return last if way > 0 else low, last if way < 0 else high
+
+
+@exact
+def _floor(stated: float, lowest: float, returns: int, negative: int) -> float:
+    if not math.isnan(stated):
+        return stated
+    if returns >= _RETURNS and (lowest < 0 or not negative):
+        return lowest
+    return -math.inf if negative else 0.0
+
+
+@exact
+def envelope(extent: Record, scale: float, gap: int, step: int) -> tuple[float, float]:
+    """The range so far, with room for its records to move on as they have been moving.
+
+    Through a long gap only a clear trend goes on, for as long again as the column has been seen.
+    """
+    slack, pace, rows = _SLACK * extent.span, extent.span / extent.count, gap + step
+    fall, rise = max(_RATE * extent.fall, pace), max(_RATE * extent.rise, pace)
+    if gap >= LONG_GAP:
+        trending = extent.span > _WALK_SPAN * scale * math.sqrt(extent.count)
+        slack, rows = 0.0, min(rows, extent.count) * trending
+        fall, rise = min(_RATE * extent.fall, pace), min(_RATE * extent.rise, pace)
+    return extent.lowest - slack - rows * fall, extent.highest + slack + rows * rise

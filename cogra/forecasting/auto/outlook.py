@@ -1,0 +1,79 @@
+"""From the outlook to what callers get: means and quantiles, with exogenous effects and bounds."""
+
+from cogra.compiled.jit import Floats, exact
+from cogra.compiled.vectors import add_scaled
+from cogra.data.places import HOLIDAY
+from cogra.forecasting.auto.basics import Record, Records, clear, confine
+from cogra.forecasting.auto.cycles import Seasons, season_at
+from cogra.forecasting.auto.distribution import draw, quantile_at, stretch
+from cogra.forecasting.auto.exogenous import AHEAD, Exogenous, rewind, take_exog
+from cogra.forecasting.auto.history import History
+from cogra.forecasting.auto.holidays import holiday_effect
+from cogra.forecasting.auto.limits import bounds, direction, on_grain
+from cogra.forecasting.auto.members import write_sketch
+from cogra.forecasting.auto.recursive import shock_of
+from cogra.forecasting.auto.smoothers import level_at
+from cogra.forecasting.auto.state import Outlook
+
+
+@exact
+def write_means(
+    columns: Records, outlook: Outlook, exogenous: Exogenous, coefficients: Floats,
+    responses: Floats, exog: Floats, effects: Floats, out: Floats,
+) -> None:  # fmt: skip
+    """Write the forecast to `out`, and to `effects` what the `exog` to come adds to it."""
+    if len(exog):
+        rewind(exogenous)
+        for column in range(len(columns)):
+            clear(effects[column])
+        for h in range(len(out)):
+            take_exog(exogenous, AHEAD, exog[h])
+            for column in range(len(columns)):
+                scale = columns[column]["reading"]["scale"]
+                shock = shock_of(coefficients[column], exogenous.features[AHEAD], scale)
+                add_scaled(effects[column, h:], shock, responses[column])
+                effects[column, h] *= outlook.exog_shares[column, h]
+    for column in range(len(columns)):
+        for h in range(len(out)):
+            out[h, column] = outlook.means[column, h] + effects[column, h]
+        _keep_in_bounds(columns[column]["extent"], column, out)
+
+
+@exact
+def _keep_in_bounds(extent: Record, column: int, path: Floats) -> None:
+    (low, high), way = bounds(extent), direction(extent)
+    for h in range(len(path)):
+        path[h, column] = value = confine(path[h, column], low, high)
+        if way:
+            low, high = (value, high) if way > 0 else (low, value)
+
+
+@exact
+def write_quantiles(
+    columns: Records, history: History, seasons: Seasons, holidays: Records, spreads: Records,
+    ways: Records, steps: Records, rows: int, places: Floats, means: Floats, scores: Floats,
+    scratch: Record, out: Floats,
+) -> None:  # fmt: skip
+    """Write (levels, steps, columns), given the `means` and the `places` of the rows ahead."""
+    sketch, drawing = scratch.trial.sketch, scratch.drawing
+    for column in range(len(columns)):
+        known = columns[column]
+        for h in range(len(means)):
+            mean, moved, holiday = means[h, column], known["reading"]["scale"] > 0, 0.0
+            if moved:
+                if places[h, HOLIDAY]:
+                    level = level_at(known["smoothers"], h + 1)
+                    offset, gain, _ = season_at(seasons, column, rows + h, places[h])
+                    number = int(places[h, HOLIDAY])
+                    holiday = holiday_effect(holidays[column], number, level, offset + gain * level)
+                write_sketch(
+                    history, column, known, rows, h + 1, places[h], mean, holiday, sketch, scratch
+                )
+                draw(spreads[column], ways[column], steps[h], sketch, drawing)
+                stretch(spreads[column], steps[h], drawing)
+            for i in range(len(scores)):
+                out[i, h, column] = (
+                    on_grain(known["extent"], quantile_at(drawing, scores[i])) if moved else mean
+                )
+        for i in range(len(scores)):
+            _keep_in_bounds(known["extent"], column, out[i])

@@ -1,0 +1,97 @@
+"""The part of the state whose size depends on the stream: the history, and the cycles in it."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from cogra.data.places import YEAR, Cycle
+from cogra.forecasting.auto.basics import Records, ring_size
+from cogra.forecasting.auto.cycles import CYCLE, FOUND, ROW, Seasons
+from cogra.forecasting.auto.history import DEPTH, History, new_history
+from cogra.forecasting.auto.periods import LONGEST, SearchScratch, new_search_scratch
+from cogra.forecasting.auto.profiles import Window, new_window
+
+_FEWEST_CYCLES = 3  # that a tier must have room for
+_COARSE_SLOTS = 1024
+_FEWEST_SLOTS = 24  # of a cycle whose rows fall between its slots
+_SAME_PERIOD = 0.002
+_FIRST_MEMORY = 12.0  # in cycles
+
+
+class Past(NamedTuple):
+    history: History
+    seasons: Seasons
+    window: Window
+    search: SearchScratch
+
+
+def depth_for(hints: Sequence[float]) -> int:
+    return max(DEPTH, ring_size(math.ceil(_FEWEST_CYCLES * max(hints, default=1))))
+
+
+def plan_cycles(suggested: Sequence[Cycle], hints: Sequence[float]) -> tuple[Records, list[int]]:
+    """Every column's cycles as they start, and the rows in an entry of each tier."""
+    given, blocks = [(cycle.rows, cycle.axis, cycle.length, True) for cycle in suggested], [1]
+    for hint in hints:
+        same = [cycle for cycle in given if math.isclose(cycle[0], hint, rel_tol=_SAME_PERIOD)]
+        given = [cycle for cycle in given if cycle not in same]
+        given.append((*same[0][:3], False) if same else (hint, ROW, hint, False))
+    cycles, first = [], 0
+    for rows, axis, length, doubted in sorted(given):
+        block = 1 if _FEWEST_CYCLES * rows <= depth_for(hints) else math.ceil(rows / _COARSE_SLOTS)
+        blocks += [block] * (block > 1)
+        slots = round(length if axis == YEAR else length / block)
+        if length % 1 and slots < _FEWEST_SLOTS:
+            slots *= math.ceil(_FEWEST_SLOTS / slots)
+        tier = len(blocks) - 1 if block > 1 else 0
+        cycles.append(
+            (axis, length, rows, tier, first, slots, doubted, not doubted, 0, 0, 0, _FIRST_MEMORY)
+        )
+        first += slots
+    cycles += [
+        (ROW, 0, 0, 0, first + i * LONGEST, 0, 0, 0, 0, 0, 0, _FIRST_MEMORY) for i in range(FOUND)
+    ]
+    return np.array(cycles, CYCLE), blocks
+
+
+def new_past(columns: int, cycles: Records, blocks: list[int], slots: int, depth: int) -> Past:
+    history = new_history(np.zeros, columns, blocks, slots, depth)
+    seasons = Seasons(
+        cycles=np.zeros((columns, len(cycles)), CYCLE),
+        order=np.zeros((columns, len(cycles)), np.int64),
+        profiles=np.zeros((columns, cycles[-1]["first"] + LONGEST)),
+    )
+    seasons.cycles[:], seasons.order[:] = cycles, np.arange(len(cycles))
+    window = new_window(np.empty, slots, max(int(cycles["slots"].max()), LONGEST))
+    return Past(history, seasons, window, new_search_scratch(np.empty))
+
+
+def with_room(past: Past, rows: int) -> Past:
+    """The history grows with the stream, up to its depth, so that a short series stays small."""
+    old = past.history
+    columns, tiers, slots = old.values.shape
+    if min(rows, old.depth) <= slots:
+        return past
+    larger = ring_size(min(rows, old.depth))
+    values, places = (
+        np.zeros((columns, tiers, larger)),
+        np.zeros((tiers, larger, old.places.shape[2])),
+    )
+    values[:, :, :slots], places[:, :slots] = old.values, old.places
+    window = new_window(np.empty, larger, len(past.window.profile))
+    return past._replace(history=old._replace(values=values, places=places), window=window)
+
+
+def replanned(past: Past, cycles: Records, blocks: list[int], rows: int, same_step: bool) -> Past:
+    """The same history under other cycles. Coarse tiers begin again if the step has changed."""
+    old = past.history
+    columns, tiers, slots = old.values.shape
+    new = new_past(columns, cycles, blocks, slots, old.depth)
+    if same_step and len(blocks) == tiers:
+        return new._replace(history=old)
+    history = new.history
+    history.values[:, 0], history.places[0] = old.values[:, 0], old.places[0]
+    history.tiers["start"][1:] = rows
+    return new

@@ -1,0 +1,179 @@
+"""Now and then, look back over a column's history: search for periods, and refit its profiles.
+
+Each job waits for a share of the rows that it reads, so that all cost a constant for each row.
+"""
+
+import math
+
+from cogra.compiled.jit import Floats, exact
+from cogra.compiled.vectors import copy
+from cogra.forecasting.auto.basics import Record, Records, clear, clip, confine, record_type, slot
+from cogra.forecasting.auto.cycles import FOUND, Seasons, phase, season_at, sort_cycles
+from cogra.forecasting.auto.earlier import choose_lookbacks
+from cogra.forecasting.auto.history import History, kept_entries
+from cogra.forecasting.auto.lags import ADJUSTED, push
+from cogra.forecasting.auto.limits import is_one_signed
+from cogra.forecasting.auto.past import Past
+from cogra.forecasting.auto.periods import WINDOW, SearchScratch, find_periods, refine
+from cogra.forecasting.auto.profiles import Window, estimate, persistence
+from cogra.forecasting.auto.readings import JUMP, remembered
+from cogra.forecasting.auto.smoothers import MIDDLING, restart, smooth
+
+AGENDA = record_type([("due", "i8"), ("search", "i8"), ("replay", "i8")])
+"""The rows at which the next search or fit, the next search and the next replay are due."""
+
+# How many times each job reads a row.
+_SEARCHES, _FITS, _REPLAYS = 8, 16, 8
+_FIRST_SEARCH = 8
+_LONGEST_WAIT = 1024
+_SAME_PERIOD = 0.03
+_MEMORIES_IN_A_WINDOW = 2.5
+_SHORTEST_MEMORY, _LONGEST_MEMORY = 4.0, 24.0  # in cycles
+_REPLAYED = 256
+_SLOPE_DOUBT = 5.0  # about what four rows tell of a slope
+_NEVER = 2**62
+
+
+@exact
+def review_seasons(past: Past, column: int, known: Record, rows: int) -> bool:
+    """Do the jobs that are due after `rows` rows. Returns whether other cycles are now in use."""
+    history, seasons, window, scratch = past
+    cycles, order, agenda = seasons.cycles[column], seasons.order[column], known.agenda
+    changed = False
+    if rows >= agenda.search:
+        changed, age = (
+            _search(cycles, history, column, known, rows, scratch),
+            rows - known.span.first,
+        )
+        # A search costs about the square of the age, and tells less and less that is new.
+        agenda.search = rows + 1 + min(age // _SEARCHES + age**2 // (2 * WINDOW), _LONGEST_WAIT)
+        sort_cycles(cycles, order)
+    agenda.due = agenda.search
+    for number in order:
+        cycle = cycles[number]
+        if cycle["length"]:
+            was_in_use = cycle["in_use"]
+            if changed or rows >= cycle["due"]:
+                _refit(seasons, history, column, known, cycle, rows, window)
+            changed, agenda.due = (
+                changed or cycle["in_use"] != was_in_use,
+                min(agenda.due, cycle["due"]),
+            )
+    choose_lookbacks(cycles, order, known.shortest, known.longest)
+    return changed
+
+
+@exact
+def _search(
+    cycles: Records, history: History, column: int, known: Record, rows: int, scratch: SearchScratch
+) -> bool:
+    first, end = kept_entries(history, known.span, 0, rows)
+    values, count = history.values[column, 0], min(end - first - 1, WINDOW)
+    if count < _FIRST_SEARCH:
+        return False
+    changes, changed = scratch.changes[:count], False
+    _write_changes(values, end, known.reading.scale, changes)
+    periods = find_periods(changes, (cycles[-2]["slots"], cycles[-1]["slots"]), scratch)
+    for i in range(FOUND):
+        cycle, period, length = cycles[i - FOUND], periods[i], 0.0
+        for given in cycles[:-FOUND]:
+            harmonic = period and given["rows"] / period == int(given["rows"] / period)
+            period = (
+                0 if harmonic or abs(period - given["rows"]) < _SAME_PERIOD * period else period
+            )
+        if period:
+            _write_changes(values, end, known.reading.scale, changes)
+            length = refine(changes, period, scratch)
+        if length != cycle["length"]:
+            cycle["length"], cycle["rows"], cycle["slots"] = length, length, period
+            cycle["in_use"], changed = 0, True
+    return changed
+
+
+@exact
+def _write_changes(values: Floats, end: int, scale: float, out: Floats) -> None:
+    """Each value's change from the one before it, in scales, for the rows up to `end`."""
+    last = values[slot(end - len(out) - 1, len(values))]
+    for i in range(len(out)):
+        value = values[slot(end - len(out) + i, len(values))]
+        out[i] = math.nan if math.isnan(value - last) else clip((value - last) / scale, JUMP)
+        last = last if math.isnan(value) else value
+
+
+@exact
+def _refit(
+    seasons: Seasons, history: History, column: int, known: Record, cycle: Record, rows: int,
+    window: Window,
+) -> None:  # fmt: skip
+    """Fit a cycle to what the shorter ones leave, when they are fitted to the same window."""
+    block, places = history.tiers[cycle.tier]["block"], history.places[cycle.tier]
+    first, end = kept_entries(history, known.span, cycle.tier, rows)
+    period, values = cycle.rows / block, history.values[column, cycle.tier]
+    count = min(end - first, int(_MEMORIES_IN_A_WINDOW * cycle.memory * period))
+    if count < period + 2:
+        cycle.due = rows + block * int(period + 3 - count)
+        return
+    cycle.due = rows + block * (1 + count // _FITS)
+    weight, fading, present = 1.0, 1 - 1 / (cycle.memory * period), 0
+    for i in range(count - 1, -1, -1):
+        value = values[slot(end - count + i, len(values))]
+        window.values[i], window.weights[i] = value + known.span.shift, weight
+        weight, present = weight * fading, present + (not math.isnan(value))
+    if present < min(2 * period, count / 4):  # after a long gap, the old profile knows more
+        return
+    for number in seasons.order[column]:
+        other = seasons.cycles[column, number]
+        final = other["first"] == cycle.first
+        if not (final or (other["in_use"] and other["tier"] == cycle.tier)):
+            continue
+        for i in range(count):
+            at = int(
+                phase(other, end - count + i, places[slot(end - count + i, len(places))]) + 0.5
+            )
+            window.slots[i] = at if at < other["slots"] else 0
+        fit = estimate(
+            window, count, other["slots"], other["rows"] / block, is_one_signed(known.extent)
+        )
+        if final:
+            stands_out, cycle.fixed, cycle.proportional = fit
+            cycle.in_use = stands_out or not cycle.suggested
+            copy(seasons.profiles[column, cycle.first :][: cycle.slots], window.profile)
+            # What the profile misses again a cycle later is a sign that the shape drifts.
+            memory = cycle.memory * math.exp(-persistence(window, count, period))
+            cycle.memory = confine(memory, _SHORTEST_MEMORY, _LONGEST_MEMORY)
+            return
+
+
+@exact
+def replay(past: Past, column: int, known: Record, rows: int) -> None:
+    """Run the smoothers over the last rows again, with the season and the slope now known.
+
+    This also rebuilds the memory of changes less their season.
+    """
+    history, seasons, window, _ = past
+    first, end = kept_entries(history, known.span, 0, rows)
+    age, first = end - first, max(first, end - _REPLAYED)
+    known.agenda.replay = rows + 1 + age // _REPLAYS if age < _REPLAYED else _NEVER
+    values, factors, ring = window.values, window.weights, history.values[column, 0]
+    count = times = squares = total = products = base = 0.0
+    for i in range(end - first):
+        at = slot(first + i, len(ring))
+        offset, gain, _ = season_at(seasons, column, first + i, history.places[0, at])
+        values[i], factors[i] = ring[at] + known.span.shift - offset, 1 + gain
+        if not math.isnan(values[i]):
+            level = values[i] / max(factors[i], 0.2)
+            base = base if count else level
+            count, times, squares = count + 1, times + i, squares + i * i
+            total, products = total + (level - base), products + i * (level - base)
+    if not count:
+        return
+    slope = (products - times * total / count) / (squares - times * times / count + _SLOPE_DOUBT)
+    bank, adjusted, scale = known.smoothers, known.memories[ADJUSTED], known.reading.scale
+    restart(bank, base, slope)
+    clear(adjusted)
+    last = math.nan
+    for i in range(end - first):
+        smooth(bank, values[i], factors[i], scale)
+        level = values[i] - (factors[i] - 1) * bank.levels[MIDDLING]
+        push(adjusted, 0.0 if math.isnan(level - last) else remembered(level - last, scale), scale)
+        last = last if math.isnan(level) else level

@@ -1,0 +1,110 @@
+"""The level and its trend: a bank of exponential smoothers, weighed by their likelihood.
+
+Each level rate comes with no trend, with a drift that barely moves, and with a damped local trend.
+They share the column's season, so together they are Holt-Winters with nothing to tune.
+"""
+
+import math
+
+import numpy as np
+
+from cogra.compiled.jit import exact, flush
+from cogra.forecasting.auto.basics import Record, clip, record_type
+
+_LEVEL_RATES = (1.0, 0.75, 0.5, 0.3, 0.17, 0.09, 0.04, 0.01)
+# For each smoother: the level's rate, the slope's as a share of that, and how the slope is damped.
+_RATES = np.tile(_LEVEL_RATES, 3)
+_SLOPE_RATES = np.repeat((0.0, 0.01, 0.15), len(_LEVEL_RATES))
+_DAMPING = np.repeat((0.0, 1.0, 0.95), len(_LEVEL_RATES))
+
+MIDDLING = 3
+"""A smoother that is neither quick nor slow."""
+
+_GAP_DAMPING = 0.99
+_LOCAL_REACH = 15.0  # in rows
+_DRIFT_REACH = 2.0  # in lengths of the record so far
+_FADING = 0.99
+_ERROR_LIMIT = 4.0  # in scales
+_LEAST_FACTOR = 0.05
+_TEMPERING = 0.25  # of the likelihood, since none of the smoothers is the truth
+
+SMOOTHERS = record_type(
+    [
+        ("levels", "f8", (len(_RATES),)),
+        ("slopes", "f8", (len(_RATES),)),
+        ("losses", "f8", (len(_RATES),)),
+        ("count", "f8"),
+        ("evidence", "f8"),  # a fading count of the errors in the losses
+        ("level", "f8"),  # the smoothers' weighted means
+        ("drift", "f8"),
+        ("local", "f8"),
+        ("usual", "f8"),  # the level in the long run, and the values that it has seen
+        ("usual_count", "f8"),
+    ]
+)
+
+
+@exact
+def restart(bank: Record, level: float, slope: float) -> None:
+    for i in range(len(_RATES)):
+        bank.levels[i], bank.slopes[i], bank.losses[i] = level - _DAMPING[i] * slope, slope, 0.0
+    bank.count = bank.evidence = 0.0
+
+
+@exact
+def move_levels(bank: Record, jump: float) -> None:
+    bank.usual += jump
+    for i in range(len(_RATES)):
+        bank.levels[i] += jump
+
+
+@exact
+def smooth(bank: Record, value: float, factor: float, scale: float) -> None:
+    """Take in a value that should be `factor` times the level, or NaN."""
+    levels, slopes, losses = bank.levels, bank.slopes, bank.losses
+    if math.isnan(value):
+        for i in range(len(_RATES)):
+            slopes[i] = flush(slopes[i] * min(_DAMPING[i], _GAP_DAMPING))
+            levels[i] += slopes[i]
+        return
+    bank.count, bank.evidence = bank.count + 1, _FADING * bank.evidence + 1
+    least_rate, unit, factor = 1 / bank.count, 1 / scale, max(factor, _LEAST_FACTOR)
+    for i in range(len(_RATES)):
+        rate, slope = max(_RATES[i], least_rate), _DAMPING[i] * slopes[i]
+        error = value - factor * (levels[i] + slope)
+        # Where the season is near zero, a value says little about the level.
+        move = rate * error / (rate * factor + 1 - rate)
+        levels[i] += slope + move
+        slopes[i] = flush(slope + _SLOPE_RATES[i] * clip(move, _ERROR_LIMIT * scale))
+        losses[i] = flush(_FADING * losses[i] + clip(error * unit, _ERROR_LIMIT) ** 2)
+
+
+@exact
+def track_usual(bank: Record, value: float, factor: float, memory: float) -> None:
+    if not math.isnan(value):
+        bank.usual_count += 1
+        rate, factor = 1 / min(bank.usual_count, memory), max(factor, _LEAST_FACTOR)
+        bank.usual += rate * (value - factor * bank.usual) / (rate * factor + 1 - rate)
+
+
+@exact
+def weigh(bank: Record) -> None:
+    least, base = math.inf, bank.levels[0]
+    for i in range(len(_RATES)):
+        least = min(least, bank.losses[i])
+    sharpness = _TEMPERING * bank.evidence / (least + 1e-12)
+    total = level = drift = local = 0.0
+    for i in range(len(_RATES)):
+        # Close to the exponential, and much cheaper.
+        weight = 1 / (1 + sharpness / 8 * (bank.losses[i] - least)) ** 8
+        total, level = total + weight, level + weight * (bank.levels[i] - base)
+        drift += weight * bank.slopes[i] * (_DAMPING[i] == 1)
+        local += weight * bank.slopes[i] * (0 < _DAMPING[i] < 1)
+    bank.level, bank.drift, bank.local = base + level / total, drift / total, local / total
+
+
+@exact
+def level_at(bank: Record, step: int) -> float:
+    """Both kinds of trend level off, the drift only once it has gone on as long as it was seen."""
+    drift = bank.drift / (1 + step / (_DRIFT_REACH * bank.count + 1))
+    return float(bank.level + step * (drift + bank.local / (1 + step / _LOCAL_REACH)))

@@ -1,0 +1,113 @@
+"""The compiled engine with its state: rows of the grid go in, and forecasts come out."""
+
+from typing import Any
+
+import numpy as np
+
+from cogra.compiled.jit import Floats, without_dispatch
+from cogra.data.places import Cycle
+from cogra.forecasting.auto import engine
+from cogra.forecasting.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_groups
+from cogra.forecasting.auto.history import PLACE
+from cogra.forecasting.auto.past import depth_for, new_past, plan_cycles, replanned, with_room
+from cogra.forecasting.auto.state import new_state
+from cogra.forecasting.auto.stored import entries, profiles_in_use
+from cogra.forecasting.forecaster import NO_TRANSCRIPT, Transcript
+from cogra.storage.checkpoint import State
+
+
+class Stream:
+    """The grid has the rows that were given, and an empty one for each absent time stamp."""
+
+    def __init__(
+        self, stated: Floats, exog_columns: int, horizon: int, hints: tuple[float, ...],
+        holidays: bool, counter: Any,
+    ) -> None:  # fmt: skip
+        depth = depth_for(hints)
+        self.state = new_state(stated, exog_columns, horizon, holidays, 2 * depth)
+        self.past = new_past(len(stated), *plan_cycles((), hints), 1, depth)
+        self.calendar: tuple[Cycle, ...] = ()
+        self._horizon, self._hints, self._day_share = horizon, hints, 1.0
+        self._counters = np.zeros(1, dtype=np.int64), counter
+        self._no_places = np.zeros((horizon + 1, PLACE))
+        self._no_rows = np.zeros((0, len(stated)))
+
+    @property
+    def rows(self) -> int:
+        return int(self._counters[0][0])
+
+    def follow_calendar(self, calendar: tuple[Cycle, ...]) -> bool:
+        """Go by other cycles from here on. Returns whether the history needs new places."""
+        same_step = [cycle.length for cycle in self.calendar] == [
+            cycle.length for cycle in calendar
+        ]
+        self.past = replanned(self.past, *plan_cycles(calendar, self._hints), self.rows, same_step)
+        for part in ("agenda", "shortest", "longest"):
+            self.state.columns[part] = 0
+        self.calendar = calendar
+        self._day_share = next((1 / cycle.rows for cycle in calendar if cycle.name == "day"), 1.0)
+        return bool(calendar) and not same_step
+
+    def place_history(self, places: Floats) -> None:
+        """Give the last rows these places."""
+        ring = self.past.history.places[0]
+        ring[np.arange(self.rows - len(places), self.rows) % len(ring)] = places
+
+    def learn(self, rows: Floats, exog: Floats, places: Floats, transcript: Transcript) -> None:
+        """`places` are those of the rows and of a horizon after them, or none."""
+        due, grouped = GROUPING_ROW - self.rows, rows.shape[1] > GROUP_SIZE
+        if grouped and 0 < due < len(rows):
+            self.learn(rows[:due], exog, places[: due + self._horizon], transcript)
+            self.learn(rows[due:], exog[due:], places[due:], transcript.after(due))
+            return
+        self.past = with_room(self.past, self.rows + len(rows))
+        self._run(rows, exog, places if len(places) else self._no_places, transcript)
+        if grouped and due == len(rows):
+            changes = np.diff(self.past.history.values[:, 0, :GROUPING_ROW])
+            for member in self.state.direct:
+                if member.design.across:
+                    fill_groups(member.groups, changes)
+
+    def forecast(self, exog: Floats, means: Floats, scores: Floats, quantiles: Floats) -> None:
+        """Write the `means`, as (steps, columns), and any `quantiles`, as (levels, steps, columns)."""
+        bands = quantiles[None] if len(scores) else NO_TRANSCRIPT.bands
+        wanted = Transcript(means[None], bands, NO_TRANSCRIPT.drift, scores)
+        self._run(self._no_rows, exog, self._no_places, wanted)
+
+    def _run(self, rows: Floats, exog: Floats, places: Floats, transcript: Transcript) -> None:
+        arguments = (
+            self.state,
+            self.past,
+            self._counters,
+            rows,
+            exog,
+            places,
+            self._day_share,
+            transcript,
+        )
+        without_dispatch(engine.follow_rows, *arguments)(*arguments)
+
+    def entries(self) -> dict[str, Any]:
+        """Views of all that `restore` fills by name."""
+        return entries(self.state, self.past, self.rows)
+
+    def outline(self) -> State:
+        """The rest of a checkpoint: what the entries' shapes depend on, and the profiles."""
+        calendar, profiles = [list(cycle) for cycle in self.calendar], profiles_in_use(self.past)
+        return {
+            "grid_rows": self.rows,
+            "calendar": calendar,
+            "profiles": np.hstack([[], *profiles]),
+        }
+
+    def restore_outline(self, stored: State) -> None:
+        self.follow_calendar(tuple(Cycle(*cycle) for cycle in stored["calendar"]))
+        self._counters[0][0] = stored["grid_rows"]
+        self.past = with_room(self.past, self.rows)
+
+    def restore_profiles(self, stored: State) -> None:
+        views, joined = profiles_in_use(self.past), stored["profiles"]
+        if sum(map(len, views)) != len(joined):
+            raise ValueError("the profiles do not match their cycles")
+        for view in views:
+            view[:], joined = joined[: len(view)], joined[len(view) :]
