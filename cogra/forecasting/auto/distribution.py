@@ -33,17 +33,19 @@ _DOUBT, _RIDGE, _WAIT = 30.0, 2.0, 4
 _MEDIAN = len(LEVELS) // 2
 _JUDGED = np.array([3, 5, 7, 9, 11])  # the levels that the weights are learned on
 _DENSITIES = np.array([NormalDist().pdf(score) for score in SCORES])
-# Newton's step on a stretch's logarithm, for each unit of coverage, if errors are normal.
+# Newton's step on a stretch's logarithm, for each unit of coverage, if errors are normal. Heavy
+# tails need twice that, and too long a step does less harm than too short a one.
 _GAINS = np.array(
-    [1 / (z * density) if z else 0.0 for z, density in zip(SCORES, _DENSITIES, strict=True)]
+    [2 / (z * density) if z else 0.0 for z, density in zip(SCORES, _DENSITIES, strict=True)]
 )
-_LEAST_RATE, _PRIOR_ERRORS = 0.002, 30.0  # of a stretch, at step 1
+_LEAST_RATE, _PRIOR_ERRORS = 0.002, 100.0  # of a stretch, at step 1
 _LARGEST_STEP, _LARGEST_STRETCH = 0.25, 10.0
 
 _MEMORY, _MEMORY_A_STEP = 300.0, 10.0  # of the errors' size, in rows
 _OUTLIER = 5.0
 _LARGEST_MISS = 30.0
-_ERRORS_A_STEP = 3.0  # that a knot needs to count as much as the one before it
+_ERRORS_A_STEP = 6.0  # that a knot needs to count as much as the one before it
+_WALK_DOUBT, _STEEPEST = 1.0, 1.0
 
 SPREAD = record_type(
     [
@@ -78,8 +80,10 @@ def draw(spreads: Records, mixes: Records, step: Record, sketch: Record, drawing
         normal += weights[way] * widths[way]
     widths[SHAPED] = between(near[SHAPED], far[SHAPED], step.past_knot)
     widths[_USUAL] = widths[SHAPED] if math.isnan(sketch.usual) else 1.0
-    centre = sketch.centre + weights[_USUAL] * _usual_offset(sketch)
     shaped = weights[SHAPED] * widths[SHAPED] + weights[_USUAL] * widths[_USUAL]
+    # No distribution has its median further than a deviation from its mean.
+    deviation = normal + shaped * DEVIATION_PER_SIZE * sketch.measures[SHAPED]
+    centre = sketch.centre + clip(weights[_USUAL] * _usual_offset(sketch), deviation)
     for i in range(len(LEVELS)):
         drawing.quantiles[i] = centre + normal * SCORES[i] + shaped * sketch.quantiles[i]
 
@@ -190,14 +194,18 @@ def settle(
     for way in range(_WAYS):
         drawing.weights[way] = between(WAY_PRIORS[way], way == _USUAL, zeros)
     reweigh(mixes, rows, _WAIT, drawing.weights[:], _DOUBT, _RIDGE, 0.0, drawing.misses[:])
+    walk = 1.0  # how much wider a random walk's errors are than at step 1
     for k in range(len(knots)):
-        spread, step = spreads[k], knots[k]["step"]
-        # A knot with few errors leans on the one before it, widened as on a random walk.
+        spread, step, before = spreads[k], knots[k]["step"], spreads[k - 1]["ratios"]
+        # A knot with few errors leans on the one before it, widened as the earlier ones were.
         lean = 1 / (1 + (spread["count"] / (_ERRORS_A_STEP * step)) ** 2) if k else 0.0
-        growth = (1 + step / knots[k - 1]["step"]) / 2
+        widening = (step / knots[k - 1]["step"] - 1) / 2 if k else 0.0
+        so_far = before[STEADY] / spreads[0]["ratios"][STEADY] if k else 1.0
+        likeness = confine((so_far - 1 + _WALK_DOUBT) / (walk - 1 + _WALK_DOUBT), 0.0, _STEEPEST)
+        growth, walk = 1 + likeness * widening, walk * (1 + widening)
         # The first few errors say little; this widens about as Student's t would.
         errors = spread["errors"] * (1 + 1 / max(spread["count"], 1.0))
         for i in range(MEASURES):
-            prior = spreads[k - 1]["ratios"][i] * growth if k else 1.0 * (i != PROPORTIONAL)
+            prior = before[i] * growth if k else 1.0 * (i != PROPORTIONAL)
             own = errors / spread["measures"][i] if spread["measures"][i] else prior
             spread["ratios"][i] = between(own, prior, lean)

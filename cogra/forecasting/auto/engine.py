@@ -9,7 +9,7 @@ import math
 from cogra.compiled.jit import Floats, Ints, exact
 from cogra.compiled.vectors import copy
 from cogra.data.places import HOLIDAY
-from cogra.forecasting.auto.basics import Record, Records, confine, slot
+from cogra.forecasting.auto.basics import Record, Records, between, confine, slot
 from cogra.forecasting.auto.cycles import Seasons, season_at
 from cogra.forecasting.auto.direct import forecast_direct, learn_direct
 from cogra.forecasting.auto.distribution import settle
@@ -17,7 +17,7 @@ from cogra.forecasting.auto.exogenous import AHEAD, LEARNED, rewind, take_exog
 from cogra.forecasting.auto.holidays import holiday_effect, learn_holiday
 from cogra.forecasting.auto.lags import ADJUSTED, RAW
 from cogra.forecasting.auto.learning import remember, score_trials, write_outcomes
-from cogra.forecasting.auto.limits import LONG_GAP, bounds, envelope, extend
+from cogra.forecasting.auto.limits import bounds, extend, is_dormant
 from cogra.forecasting.auto.members import look_ahead, write_inputs
 from cogra.forecasting.auto.mixing import reweigh
 from cogra.forecasting.auto.outlook import write_means, write_quantiles
@@ -31,6 +31,7 @@ from cogra.forecasting.auto.recursive import (
     shock_of,
     write_response,
 )
+from cogra.forecasting.auto.smoothers import FADING_IN_A_GAP
 from cogra.forecasting.auto.state import State
 from cogra.forecasting.auto.steps import is_tried
 from cogra.forecasting.auto.waiting import expected_noise
@@ -38,7 +39,6 @@ from cogra.forecasting.drift import read_drift, track_drift
 from cogra.forecasting.forecaster import Transcript
 
 _DOUBT, _RIDGE, _INHERITED = 15.0, 1.0, 0.5
-_GAP_RATE = 0.01
 
 
 @exact
@@ -54,12 +54,8 @@ def follow_rows(
     columns, scoring, outlook, holidays, exogenous, recursive, direct, drift, knots, steps, work = (
         state
     )
-    history, seasons, origins, scratch = (
-        past.history,
-        past.seasons,
-        scoring.origins,
-        work.scratch[0],
-    )
+    history, seasons, origins = past.history, past.seasons, scoring.origins
+    scratch = work.scratch[0]
     stamped = len(places) == len(rows) + len(steps)
     for column in range(len(columns)):
         work.known_rows[column] = 0
@@ -116,9 +112,8 @@ def follow_rows(
                     work.regression,
                 )  # fmt: skip
                 track_drift(drift, column, reading["level"] - expected)
-            extend(
-                known["extent"], value, reading["started"] and not reading["gap"], reading["scale"]
-            )
+            believed = reading["started"] and not reading["gap"]
+            reading["restarted"] |= extend(known["extent"], value, believed, reading["scale"])
             if remember(past, column, known, row, place, origin["season_change"], len(steps)):
                 work.known_rows[column] = 0
             _open_origin(origins[column], known, scoring.errors[column, 0], row + 1)
@@ -140,25 +135,10 @@ def follow_rows(
             for k in range(len(PRIORS)):
                 scratch["weights"][k] = PRIORS[k]
             mixes, coming = scoring.mixes[column], work.seasons[column]
-            reweigh(
-                mixes,
-                row + 1,
-                1,
-                scratch["weights"][:],
-                _DOUBT,
-                _RIDGE,
-                _INHERITED,
-                scratch["slopes"][:],
-            )
-            zeros = extent["zeros"] / extent["count"]
-            settle(
-                scoring.spreads[column],
-                scoring.ways[column],
-                knots,
-                row + 1,
-                zeros,
-                scratch["drawing"],
-            )
+            priors, slopes = scratch["weights"][:], scratch["slopes"][:]
+            reweigh(mixes, row + 1, 1, priors, _DOUBT, _RIDGE, _INHERITED, slopes)
+            spreads, ways = scoring.spreads[column], scoring.ways[column]
+            settle(spreads, ways, knots, row + 1, extent["zeros"], scratch["drawing"])
             for later in range(max(work.known_rows[column], row), row + last_step + 1):
                 at, work.known_rows[column] = slot(later, coming.shape[1]), later + 1
                 coming[0, at], coming[1, at], coming[2, at] = season_at(
@@ -209,12 +189,10 @@ def _stand_in(
     seasons: Seasons, column: int, known: Record, row: int, place: Floats, forecast: float
 ) -> float:
     """The value to take if the cell is missing. In a long gap it tends to the usual one."""
-    reading, extent = known.reading, known.extent
-    if reading.gap >= LONG_GAP and reading.scale:
-        floor, ceiling = envelope(extent, reading.scale, reading.gap, 0)
+    extent = known.extent
+    if known.reading.scale and is_dormant(extent, known.reading.scale, known.reading.gap):
         offset, gain, _ = season_at(seasons, column, row, place)
-        usual = known.smoothers.usual + (floor - extent.lowest) + (ceiling - extent.highest)
-        forecast += _GAP_RATE * (usual * (1 + gain) + offset - forecast)
+        forecast = between(forecast, known.smoothers.usual * (1 + gain) + offset, FADING_IN_A_GAP)
     return confine(forecast, *bounds(extent))
 
 

@@ -9,14 +9,20 @@ from cogra.forecasting.auto.cycles import profile_at, season_at
 from cogra.forecasting.auto.distribution import learn_distribution
 from cogra.forecasting.auto.history import keep
 from cogra.forecasting.auto.lags import ADJUSTED, RAW, push
-from cogra.forecasting.auto.limits import bounds
+from cogra.forecasting.auto.limits import bounds, is_dormant, is_stuck
 from cogra.forecasting.auto.mixing import charge
 from cogra.forecasting.auto.past import Past
 from cogra.forecasting.auto.pool import MEMBERS, RECURSIVE
 from cogra.forecasting.auto.readings import JUMP, is_gross, remembered
 from cogra.forecasting.auto.recursive import effect_of_shocks
 from cogra.forecasting.auto.review import replay, review_seasons
-from cogra.forecasting.auto.smoothers import move_levels, smooth, track_usual, weigh
+from cogra.forecasting.auto.smoothers import (
+    move_levels,
+    return_to_usual,
+    smooth,
+    track_usual,
+    weigh,
+)
 from cogra.forecasting.auto.state import Scoring
 from cogra.forecasting.auto.steps import trial_pace
 from cogra.forecasting.auto.waiting import error_deviation, track_recent, track_variance
@@ -47,16 +53,16 @@ def score_trials(
     value: float, outcomes: Floats, shocks: Floats, responses: Floats, scratch: Record,
 ) -> None:  # fmt: skip
     """`value` is as it was given. The column's level has moved on to it, and its extent has not."""
+    if is_stuck(known.extent) and not known.reading.change:  # or every spread would shrink away
+        return
     origins, limits, misses = scoring.origins[column], bounds(known.extent), scratch.slopes
     for k in range(len(knots)):
         knot, errors = knots[k], scoring.errors[column, k]
         step, trial = knot["step"], scoring.trials[column, knot["first"] + slot(row, knot["slots"])]
         if trial["rows"] != row + 1 or math.isnan(outcomes[k]):
             continue
-        scale, rows = (
-            origins[slot(row + 1 - step, len(origins))]["scale"],
-            1 / trial_pace(knot, row + 1 - step),
-        )
+        scale = origins[slot(row + 1 - step, len(origins))]["scale"]
+        rows = 1 / trial_pace(knot, row + 1 - step)
         effect, sketch = effect_of_shocks(shocks, responses, row, step), trial["sketch"]
         trial["members"][RECURSIVE] += effect / scale
         mixed = trial["mixed"] + trial["exog_share"] * effect / scale
@@ -105,7 +111,9 @@ def remember(
     memory = max(_USUAL_ROWS, _USUAL_CYCLES * known.longest.rows, _USUAL_HORIZONS * horizon)
     track_usual(bank, value - offset, 1 + gain, memory)
     if scale:
-        if changed or row + 1 >= agenda.replay:
+        if is_dormant(known.extent, scale, reading.gap):
+            return_to_usual(bank)
+        elif changed or row + 1 >= agenda.replay:
             replay(past, column, known, row + 1)
         else:
             smooth(bank, value - offset, 1 + gain, scale)

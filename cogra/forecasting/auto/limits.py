@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, confine, record_type
+from cogra.forecasting.auto.basics import Record, between, confine, record_type
 from cogra.forecasting.auto.readings import remembered
 
 EXTENT = record_type(
@@ -28,7 +28,8 @@ EXTENT = record_type(
         ("rise", "f8"),
         ("low_returns", "i8"),  # how often the column has come back to `lowest`
         ("high_returns", "i8"),
-        ("zeros", "i8"),
+        ("zeros", "f8"),  # their share of the values, fading
+        ("still", "i8"),  # values since it last moved
         ("falls", "i8"),
         ("rises", "i8"),
         ("grain", "f8"),  # what all of its changes are multiples of; 0 at first, −1 if nothing
@@ -42,39 +43,55 @@ _ONE_WAY = 30
 _SLACK = 0.5  # of the envelope, as a share of the range
 _FINEST_GRAIN = 1e-3  # in scales
 _GRAINS_TO_JUDGE = 4
-LONG_GAP = 24
+_LONG_GAP = 24
+_STUCK = 256
 _WALK_SPAN = 3.0  # a random walk of n steps rarely covers more than this many times √n
 
 
 @exact
-def extend(extent: Record, value: float, believed: bool, scale: float) -> None:
-    """Take in a value. One that is not `believed` is missing, or may be a spike."""
+def extend(extent: Record, value: float, believed: bool, scale: float) -> bool:
+    """Take in a value. One that is not `believed` is missing, or may be a spike.
+
+    Returns whether it ends a standstill that was longer than all the column's life before it.
+    """
     extent.negative, extent.positive = extent.negative or value < 0, extent.positive or value > 0
     if not believed:
-        return
+        return False
     if not extent.count:
         extent.lowest = extent.highest = extent.last = value
-    change, extent.last = value - extent.last, value
-    extent.count, extent.zeros = extent.count + 1, extent.zeros + (value == 0)
+    change, extent.last, extent.count = value - extent.last, value, extent.count + 1
+    revived = change != 0 and is_stuck(extent) and 2 * extent.still > extent.count
+    share = between(extent.zeros, value == 0, max(_RATE, 1 / extent.count))
+    extent.zeros, extent.still = 0.0 if revived else flush(share), 0 if change else extent.still + 1
     fall = remembered(max(extent.lowest - value, 0.0), scale)
     rise = remembered(max(value - extent.highest, 0.0), scale)
     extent.span += fall + rise
     extent.fall = flush((1 - _RATE) * extent.fall + fall)
     extent.rise = flush((1 - _RATE) * extent.rise + rise)
     if not change:
-        return
+        return False
     extent.falls, extent.rises = extent.falls + (change < 0), extent.rises + (change > 0)
     if value <= extent.lowest:
-        extent.low_returns, extent.lowest = (
-            (extent.low_returns + 1) * (value == extent.lowest),
-            value,
-        )
+        extent.low_returns = (extent.low_returns + 1) * (value == extent.lowest)
+        extent.lowest = value
     if value >= extent.highest:
         extent.high_returns = (extent.high_returns + 1) * (value == extent.highest)
         extent.highest = value
     if extent.grain >= 0:
         extent.grains += 1
         extent.grain = _common_divisor(abs(change), extent.grain, _FINEST_GRAIN * scale)
+    return bool(revived)
+
+
+@exact
+def is_stuck(extent: Record) -> bool:
+    return bool(extent.still >= _STUCK)
+
+
+@exact
+def is_dormant(extent: Record, scale: float, gap: int) -> bool:
+    """Whether the column is in a long gap, with no clear trend to go on with."""
+    return gap >= _LONG_GAP and extent.span <= _WALK_SPAN * scale * math.sqrt(extent.count)
 
 
 @exact
@@ -138,8 +155,7 @@ def envelope(extent: Record, scale: float, gap: int, step: int) -> tuple[float, 
     """
     slack, pace, rows = _SLACK * extent.span, extent.span / extent.count, gap + step
     fall, rise = max(_RATE * extent.fall, pace), max(_RATE * extent.rise, pace)
-    if gap >= LONG_GAP:
-        trending = extent.span > _WALK_SPAN * scale * math.sqrt(extent.count)
-        slack, rows = 0.0, min(rows, extent.count) * trending
+    if gap >= _LONG_GAP:
+        slack, rows = 0.0, 0 if is_dormant(extent, scale, gap) else min(rows, extent.count)
         fall, rise = min(_RATE * extent.fall, pace), min(_RATE * extent.rise, pace)
     return extent.lowest - slack - rows * fall, extent.highest + slack + rows * rise

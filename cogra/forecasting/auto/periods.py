@@ -30,11 +30,13 @@ _NOTHING = 1e-9
 class SearchScratch(NamedTuple):
     changes: Floats
     series: Floats
+    present: Floats  # 1 for each change that is not missing
     sums: Floats
+    counts: Floats
 
 
 def new_search_scratch(allocate: Allocate) -> SearchScratch:
-    return SearchScratch(allocate((WINDOW,)), allocate((WINDOW,)), allocate((LONGEST,)))
+    return SearchScratch(*(allocate((size,)) for size in (WINDOW,) * 3 + (LONGEST,) * 2))
 
 
 @exact
@@ -45,11 +47,13 @@ def find_periods(
 
     A `known` period needs only half the margin, so that a weak season does not come and go.
     """
-    series, sums = scratch.series[: len(changes)], scratch.sums
-    first = second = 0
+    series, first, second, count = scratch.series[: len(changes)], 0, 0, 0
+    for t in range(len(changes)):
+        scratch.present[t] = not math.isnan(changes[t])
+        count += not math.isnan(changes[t])
     for _ in range(_SEARCHES):
         _whiten(series, changes)
-        period = _best_period(series, max(first, second, 1), known, sums)
+        period = _best_period(series, count, max(first, second, 1), known, scratch)
         if not period:
             break
         _remove_means(changes, period)
@@ -121,9 +125,11 @@ def _smoothing_errors(
 
 
 @exact
-def _best_period(series: Floats, taken: int, known: tuple[int, int], sums: Floats) -> int:
+def _best_period(
+    series: Floats, count: int, taken: int, known: tuple[int, int], scratch: SearchScratch
+) -> int:
     """The best period for what is left once the means of period `taken` are out, or 0."""
-    total, rows = dot(series, series), len(series) - taken
+    total, rows = dot(series, series), count - taken
     best, best_score = 0, -math.inf
     if total < _NOTHING * len(series):
         return best
@@ -132,7 +138,8 @@ def _best_period(series: Floats, taken: int, known: tuple[int, int], sums: Float
         parameters = period - (taken if nested else 1)
         if not 0 < parameters < rows - 2:
             continue
-        fit = -rows * math.log(max(1 - _explained(series, sums[:period]) / total, _NOTHING))
+        explained = _explained(series, period, count < len(series), scratch)
+        fit = -rows * math.log(max(1 - explained / total, _NOTHING))
         price = rows / (rows - parameters - 2)
         akaike = fit - price * 2 * parameters
         # The stricter Bayesian criterion puts a first period ahead of its multiples. It also keeps
@@ -151,16 +158,26 @@ def _best_period(series: Floats, taken: int, known: tuple[int, int], sums: Float
 
 
 @exact
-def _explained(series: Floats, sums: Floats) -> float:
-    """The sum of squares that the phases' means explain, for the period `len(sums)`."""
-    period = len(sums)
-    clear(sums)
-    for start in range(0, len(series), period):
-        size = min(period, len(series) - start)
-        add_scaled(span(sums, 0, size), 1.0, span(series, start, start + size))
+def _explained(series: Floats, period: int, gaps: bool, scratch: SearchScratch) -> float:
+    """The sum of squares that the phases' means explain."""
+    sums, counts = scratch.sums[:period], scratch.counts[:period]
+    _fold(series, sums)
+    if gaps:
+        _fold(scratch.present[: len(series)], counts)
+        for phase in range(period):
+            counts[phase] = sums[phase] / max(counts[phase], 1.0)
+        return dot(sums, counts)
     cycles, rest = divmod(len(series), period)
     longer, shorter = sums[:rest], sums[rest:]
     return dot(longer, longer) / (cycles + 1) + dot(shorter, shorter) / cycles
+
+
+@exact
+def _fold(series: Floats, sums: Floats) -> None:
+    clear(sums)
+    for start in range(0, len(series), len(sums)):
+        size = min(len(sums), len(series) - start)
+        add_scaled(span(sums, 0, size), 1.0, span(series, start, start + size))
 
 
 @exact

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, clip, record_type
+from cogra.forecasting.auto.basics import Record, between, clip, record_type
 
 _LEVEL_RATES = (1.0, 0.75, 0.5, 0.3, 0.17, 0.09, 0.04, 0.01)
 # For each smoother: the level's rate, the slope's as a share of that, and how the slope is damped.
@@ -20,7 +20,9 @@ _DAMPING = np.repeat((0.0, 1.0, 0.95), len(_LEVEL_RATES))
 MIDDLING = 3
 """A smoother that is neither quick nor slow."""
 
-_GAP_DAMPING = 0.99
+FADING_IN_A_GAP = 0.01
+"""How fast the forecast of a dormant column returns to the usual level."""
+
 _LOCAL_REACH = 15.0  # in rows
 _DRIFT_REACH = 2.0  # in lengths of the record so far
 _FADING = 0.99
@@ -64,7 +66,7 @@ def smooth(bank: Record, value: float, factor: float, scale: float) -> None:
     levels, slopes, losses = bank.levels, bank.slopes, bank.losses
     if math.isnan(value):
         for i in range(len(_RATES)):
-            slopes[i] = flush(slopes[i] * min(_DAMPING[i], _GAP_DAMPING))
+            slopes[i] = flush(slopes[i] * min(_DAMPING[i], bank.count / (bank.count + 1)))
             levels[i] += slopes[i]
         return
     bank.count, bank.evidence = bank.count + 1, _FADING * bank.evidence + 1
@@ -77,6 +79,12 @@ def smooth(bank: Record, value: float, factor: float, scale: float) -> None:
         levels[i] += slope + move
         slopes[i] = flush(slope + _SLOPE_RATES[i] * clip(move, _ERROR_LIMIT * scale))
         losses[i] = flush(_FADING * losses[i] + clip(error * unit, _ERROR_LIMIT) ** 2)
+
+
+@exact
+def return_to_usual(bank: Record) -> None:
+    for i in range(len(_RATES)):
+        bank.levels[i], bank.slopes[i] = between(bank.levels[i], bank.usual, FADING_IN_A_GAP), 0.0
 
 
 @exact
