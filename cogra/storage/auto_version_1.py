@@ -3,6 +3,8 @@
 The regressions, the scales, the drift signal and the pending forecast carry over as they are. The
 history is rebuilt from the last 2,048 changes, and the profiles and the smoothers are fitted to it
 again at the next row. The mix starts from the old weights, and the spreads from the old intervals.
+
+Numbers that the models also define are spelled out here, as they stand in these two versions.
 """
 
 import math
@@ -13,195 +15,251 @@ from numpy.typing import NDArray
 
 State = dict[str, Any]
 Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
 
-_WINDOW, _DEPTH, _ROOT_2 = 2048, 2**14, math.sqrt(2)
-_OLD_SLOW, _OLD_LONG = 0, 2
-# The old intervals' radii for normal errors, at the levels 0.5, 0.8, 0.9, 0.95 and 0.99.
-_RADII = np.array([0.6745, 1.2816, 1.6449, 1.9600, 2.5758])
-_SCORES = np.array([2.5758, 1.9600, 1.6449, 1.2816, 0.8416, 0.5244, 0.2533])
-_EVIDENCE = 30.0  # in rows: what the old weights count for against new errors
+PARTLY_NEW = (
+    "series.",
+    "history.",
+    "cycles.",
+    "holidays.",
+    "exog.",
+    "trials.",
+    "ways.",
+    "outlook.",
+    "members.recursive.",
+)
+"""How the names begin of the entries that version 1 has nothing for."""
+
+# Version 1.
+_WINDOW = 2048
+_SHORT_PROFILE, _LONG_PROFILE = 0, 2
+_RADII = np.array([0.6745, 1.2816, 1.6449, 1.9600, 2.5758])  # of intervals from 50% to 99%
+
+# Version 2.
+_DEPTH, _HINTED_CYCLES = 2**14, 3  # the history holds that many rows, or that many cycles
+_SMOOTHERS, _USUAL_ROWS = 24, 100
+_SCORES = np.array([2.5758, 1.9600, 1.6449, 1.2816, 0.8416, 0.5244, 0.2533])  # below the median
+
+_MEMBER_DISTANCE = 0.03  # from the mix, squared and in error variances: it was never recorded
+_SPREAD_ROWS = 30.0  # what the old intervals count for against new errors
 
 
-def convert(config: dict[str, Any], old: State) -> tuple[State, tuple[str, ...]]:
-    """The entries that are carried over, and the beginnings of the names of those that are not."""
-    horizon, rows = config["horizon"], old["rows_seen"]
-    further = (round(8 * _ROOT_2**i) for i in range(2 * horizon.bit_length()))
-    knots = np.array(sorted({k for k in (*range(1, 8), *further) if k < horizon} | {horizon}))
-    now = {
-        name.removeprefix("forecasts.").removeprefix("origins."): array[:, rows % horizon]
-        for name, array in old.items()
-        if name.startswith("forecasts.") and name != "forecasts.outcomes"
+def convert(config: dict[str, Any], old: State) -> State:
+    """The entries of version 2 that can be had from `old`, other than the drift signal's."""
+    horizon, hint, rows = config["horizon"], config["period"], old["rows_seen"]
+    knots = _knots(horizon)
+    pending = {name: ring[:, rows % horizon] for name, ring in _under(old, "forecasts.").items()}
+    cycles, seasons = _cycles(old, rows, hint)
+    return {
+        "grid_rows": rows,
+        "calendar": [],  # it follows from the stamps at the next row
+        **_history(old, rows, hint),
+        **cycles,
+        **_series(old, seasons),
+        **_exog(old),
+        **_outlook(pending, rows, horizon),
+        **_regressions(old, rows, horizon, knots),
+        **_mixes(old, horizon, knots),
+        **_spreads(old, rows, knots),
     }
-    values = _history(old, rows, max(_DEPTH, _ring(3 * (config["period"] or 1))))
-    new = {"grid_rows": rows, "calendar": [], "history.values": values[:, None]}
-    new |= _series(old, now, rows, values) | _cycles(old, rows, config["period"])
-    new |= _pending(old, now, rows, horizon) | _regressions(old, rows, horizon, knots)
-    new |= _mixes(old, now, horizon, knots) | _spreads(old, now, rows, knots)
-    fresh = ("series.", "history.", "cycles.", "holidays.", "exog.", "trials.", "ways.", "outlook.")
-    return new, (*fresh, "members.recursive.")
 
 
-def _ring(entries: int) -> int:
+def _knots(horizon: int) -> Ints:
+    further = (round(8 * math.sqrt(2) ** i) for i in range(2 * horizon.bit_length()))
+    return np.array(sorted({k for k in (*range(1, 8), *further) if k < horizon} | {horizon}))
+
+
+def _under(entries: State, prefix: str) -> State:
+    return {k.removeprefix(prefix): v for k, v in entries.items() if k.startswith(prefix)}
+
+
+def _prefixed(prefix: str, entries: State) -> State:
+    return {prefix + name: value for name, value in entries.items()}
+
+
+def _ring_size(entries: int) -> int:
     return 1 << (entries - 1).bit_length()
 
 
-def _renamed(old: State, before: str, after: str) -> State:
-    return {
-        after + name.removeprefix(before): v for name, v in old.items() if name.startswith(before)
-    }
+def _ring_of(latest: Floats, rows: int, horizon: int) -> Floats:
+    """A ring along the second axis, which holds only what belongs to the last forecast."""
+    size = _ring_size(horizon)
+    ring = np.zeros((len(latest), size, *latest.shape[1:]))
+    ring[:, rows % size] = latest
+    return ring
 
 
-def _expected_changes(old: State, column: int, ages: Any) -> Floats:
-    profiles, total = old["history.seasons.profiles"][column], np.zeros(len(ages))
-    for profile, name in ((_OLD_SLOW, "short"), (_OLD_LONG, "long")):
-        if period := old[f"history.seasons.calendars.{name}"][column]:
-            total += profiles[profile, ages % period]
-    return total
+def _profiles(old: State, column: int) -> dict[int, Floats]:
+    """By period, the change to expect at each phase of the column's age, without any trend."""
+    profiles = {}
+    for name, kind in (("short", _SHORT_PROFILE), ("long", _LONG_PROFILE)):
+        if period := int(old[f"history.seasons.calendars.{name}"][column]):
+            changes = old["history.seasons.profiles"][column, kind, :period]
+            profiles[period] = changes - changes.mean()
+    return profiles
 
 
-def _history(old: State, rows: int, depth: int) -> Floats:
-    """A ring of values, counted back from the level. The season bridges what was missing."""
-    values = np.full((len(old["history.readings.level"]), min(rows, depth)), np.nan)
-    for column, age in enumerate(old["history.seasons.calendars.age"]):
-        ages = np.arange(age - 1, max(age - _WINDOW, 0) - 1, -1)
-        changes = old["history.seasons.changes"][column, ages % _WINDOW]
+def _history(old: State, rows: int, hint: int | None) -> State:
+    """A ring of values, counted back from the level.
+
+    The season bridges missing changes. It also stands for the rows before the window, where a
+    hinted period needs those to be fitted again.
+    """
+    hinted_rows = _HINTED_CYCLES * (hint or 1)
+    depth, ages = max(_DEPTH, _ring_size(hinted_rows)), old["history.seasons.calendars.age"]
+    counts = np.minimum(ages, max(_WINDOW, hinted_rows - 1))
+    values = np.full((len(ages), 1, min(rows, depth)), np.nan)
+    for column in np.flatnonzero(old["history.readings.started"]):
+        back = np.arange(counts[column] + 1)
+        at, recorded = ages[column] - 1 - back[:-1], back[:-1] < _WINDOW
+        expected = sum(own[at % period] for period, own in _profiles(old, column).items())
+        changes = np.where(recorded, old["history.seasons.changes"][column, at % _WINDOW], expected)
         missing = np.isnan(changes)
-        bridged = np.where(missing, _expected_changes(old, column, ages), changes)
-        levels = old["history.readings.level"][column] - np.append(0, np.cumsum(bridged))
-        if old["history.readings.started"][column]:
-            levels[:-1][missing] = np.nan
-            values[column, np.arange(rows - 1, rows - 1 - len(levels), -1) % depth] = levels
-    return values
+        since = np.append(0, np.cumsum(np.where(missing, expected, changes)))
+        since[:-1][missing] = np.nan
+        values[column, 0, (rows - 1 - back) % depth] = old["history.readings.level"][column] - since
+    return {"history.values": values, "series.span.first": np.maximum(rows - 1 - counts, 0)}
 
 
-def _series(old: State, now: State, rows: int, values: Floats) -> State:
-    new = _renamed(old, "history.readings.", "series.reading.")
-    new |= _renamed(old, "history.extents.", "series.extent.") | _renamed(
-        old, "exogenous.", "exog."
-    )
-    new |= {name: value[0] for name, value in new.items() if name.startswith("exog.")}
-    new |= _renamed(new, "exog.readings.", "exog.") | {"exog.lags": new["exog.memories"]}
-    level, usual = old["history.readings.level"], new.pop("series.extent.mean")
-    changes, ages = old["history.seasons.changes"], old["history.seasons.calendars.age"]
-    return new | {
-        "series.memories": old["history.memories"],
-        "series.span.first": np.maximum(rows - 1 - np.minimum(ages, _WINDOW), 0),
-        "series.extent.last": level,
-        "series.extent.negative": new["series.extent.lowest"] < 0,
-        "series.extent.positive": new["series.extent.highest"] > 0,
-        "series.extent.falls": (changes < 0).sum(axis=1),
-        "series.extent.rises": (changes > 0).sum(axis=1),
-        "series.smoothers.levels": np.tile(level[:, None], 24),
-        "series.smoothers.level": usual,
-        "series.smoothers.usual": usual,
-        "series.smoothers.usual_count": np.minimum(new["series.extent.count"], 100),
-        "series.recent.variance": old["mixer.recent"],
-        "series.recent.error": old["calibration.sizes"][0],
-        "series.recent.latest_error": old["calibration.sizes"][2],
-    }
+def _cycles(old: State, rows: int, hint: int | None) -> tuple[State, Floats]:
+    """The entries, and each column's season in the last row.
 
-
-def _cycles(old: State, rows: int, hint: int | None) -> State:
-    """A hint comes first, and then the two found periods. Profiles of changes become ones of values."""
-    short, long, ages = (old[f"history.seasons.calendars.{n}"] for n in ("short", "long", "age"))
-    periods, profiles = np.zeros((len(ages), 2 + bool(hint)), np.int64), []
+    A hint comes first, and then the two found periods. Profiles of changes become ones of values.
+    """
+    ages, hints = old["history.seasons.calendars.age"], [hint] if hint else []
+    periods, seasons = np.zeros((len(ages), len(hints) + 2), np.int64), np.zeros(len(ages))
+    profiles = []
     for column, age in enumerate(ages):
-        kinds = {short[column]: _OLD_SLOW, long[column]: _OLD_LONG}
-        own = [hint] * bool(hint) + [period for period in kinds if period not in (0, hint)]
-        periods[column, : len(own)] = own
-        for period in own:
-            changes = old["history.seasons.profiles"][column, kinds.get(period, _OLD_LONG), :period]
-            shape = np.cumsum(np.roll(changes - changes.mean(), rows - age))
+        changes = {period: np.zeros(period) for period in hints} | _profiles(old, column)
+        periods[column, : len(changes)] = list(changes)
+        for period, own in changes.items():
+            shape = np.cumsum(np.roll(own, rows - age))
             profiles.append(shape - shape.mean())
+            seasons[column] += profiles[-1][(rows - 1) % period]
+    cycles = dict.fromkeys(("length", "rows", "slots"), periods) | {
+        "in_use": periods > 0,
+        "fixed": np.ones(periods.shape),
+        "order": np.argsort(periods, axis=1, kind="stable"),
+    }
+    return _prefixed("cycles.", cycles) | {"profiles": np.hstack([[], *profiles])}, seasons
+
+
+def _series(old: State, seasons: Floats) -> State:
+    reading, extent = _under(old, "history.readings."), _under(old, "history.extents.")
+    changes, (error, _, latest_error, _) = old["history.seasons.changes"], old["calibration.sizes"]
+    level = reading["level"] + old["history.trackers.mean"] - seasons
+    smoothers = {
+        "levels": np.tile(level[:, None], _SMOOTHERS),
+        "level": level,
+        "usual": extent.pop("mean"),
+        "usual_count": np.minimum(extent["count"], _USUAL_ROWS),
+    }
+    extent |= {
+        "last": reading["level"],
+        "negative": extent["lowest"] < 0,
+        "positive": extent["highest"] > 0,
+        "falls": (changes < 0).sum(axis=1),
+        "rises": (changes > 0).sum(axis=1),
+    }
+    recent = {"variance": old["mixer.recent"], "error": error, "latest_error": latest_error}
     return {
-        **{f"cycles.{name}": periods for name in ("length", "rows", "slots")},
-        "cycles.in_use": periods > 0,
-        "cycles.fixed": np.ones(periods.shape),
-        "cycles.order": np.argsort(periods, axis=1, kind="stable"),
-        "profiles": np.hstack([[], *profiles]),
+        "series.memories": old["history.memories"],
+        **_prefixed("series.reading.", reading),
+        **_prefixed("series.extent.", extent),
+        **_prefixed("series.smoothers.", smoothers),
+        **_prefixed("series.recent.", recent),
     }
 
 
-def _pending(old: State, now: State, rows: int, horizon: int) -> State:
-    """Only the forecast from the last row is kept, and only its first step will be learned from."""
-    level, scale = now["level"][:, None], now["scale"][:, None]
-    means = np.clip(level + scale * now["mixed"], now["floor"][:, None], now["ceiling"][:, None])
-    last = {name: now[name] for name in ("level", "scale", "noise")}
-    last |= {"season": 0, "season_change": now["season"][:, 0] * now["scale"]}
-    new = {f"origins.{name}": np.zeros((len(means), _ring(horizon))) for name in last}
-    for name, value in last.items():
-        new[f"origins.{name}"][:, rows % _ring(horizon)] = value
-    return new | {
-        "outlook.means": means,
-        "outlook.exog_shares": np.tile(now["exog_share"][:, None], horizon),
+def _exog(old: State) -> State:
+    memory = {"lags": old["exogenous.memories"], "features": old["exogenous.features"]}
+    return _prefixed("exog.", _under(old, "exogenous.readings.") | memory)
+
+
+def _outlook(pending: State, rows: int, horizon: int) -> State:
+    """Only the forecast from the last row is kept. The regressions will learn from it."""
+    origin = _under(pending, "origins.")
+    level, scale, floor, ceiling, exog_share = (
+        origin[name][:, None] for name in ("level", "scale", "floor", "ceiling", "exog_share")
+    )
+    kept = {name: origin[name] for name in ("level", "scale", "noise")}
+    kept["season"] = np.zeros(len(level))
+    kept["season_change"] = pending["season"][:, 0] * origin["scale"]
+    return {
+        "outlook.means": np.clip(level + scale * pending["mixed"], floor, ceiling),
+        "outlook.exog_shares": np.tile(exog_share, horizon),
+        **{f"origins.{name}": _ring_of(value, rows, horizon) for name, value in kept.items()},
     }
 
 
-def _regressions(old: State, rows: int, horizon: int, knots: Any) -> State:
-    kept = ("covariance", "coefficients", "features", "inputs")
-    new = {f"members.recursive.{name}": old[f"recursive.{name}"] for name in kept}
-    new["members.recursive.responses"] = old["recursive.responses"][:, rows % horizon]
+def _regressions(old: State, rows: int, horizon: int, knots: Ints) -> State:
+    slot, same = rows % horizon, ("covariance", "coefficients", "features", "inputs")
+    new = {f"recursive.{part}": old[f"recursive.{part}"] for part in same}
+    new["recursive.responses"] = old["recursive.responses"][:, slot]
     for name in ("own_slow", "across_fast", "across_slow"):
+        member = _under(old, f"{name}.")
         new |= {
-            f"members.{name}.{part}": old[f"{name}.{part}"] for part in ("groups", "covariance")
+            f"{name}.groups": member["groups"],
+            f"{name}.covariance": member["covariance"],
+            f"{name}.coefficients": member["coefficients"][:, knots - 1],
+            f"{name}.features": _ring_of(member["features"][:, slot], rows, horizon),
+            f"{name}.gains": _ring_of(member["gains"][:, slot], rows, horizon),
         }
-        new[f"members.{name}.coefficients"] = old[f"{name}.coefficients"][:, knots - 1]
-        for part in ("features", "gains"):
-            last = old[f"{name}.{part}"][:, rows % horizon]
-            ring = np.zeros((len(last), _ring(horizon), last.shape[1]))
-            ring[:, rows % _ring(horizon)] = last
-            new[f"members.{name}.{part}"] = ring
-    return new
+    return _prefixed("members.", new)
 
 
-def _mixes(old: State, now: State, horizon: int, knots: Any) -> State:
-    """Sums of products whose best mix is the old one, with some room for the new members."""
-    weights = (np.maximum(old["mixer.regrets"], 0) + 1e-3) / (1 + old["mixer.squares"])
-    last, mean, season, recursive, own_fast, *slower = (weights / weights.sum(axis=1)[:, None]).T
-    weights = np.stack([last, mean, 0 * mean, season, recursive + own_fast, *slower], axis=1)
-    anchors, size = 1 + math.ceil(math.log(horizon, 3) - 1e-9), weights.shape[1]
-    evidence = old["mixer.counts"][:, :1]
-    misses = np.eye(size) - weights[:, None]  # each member's, less the mix's
-    products = 0.1 * np.minimum(evidence, _EVIDENCE)[:, None] * misses @ misses.swapaxes(1, 2)
-    mixes = {
-        "products": products,
-        "evidence": evidence[:, 0],
-        "fitted": weights,
-        "weights": weights,
-    }
+def _weights(old: State, horizon: int) -> Floats:
+    """As version 1 read them from its regrets, each given to the member that is most like its own."""
+    regrets, squares = old["mixer.regrets"].copy(), old["mixer.squares"]
+    count, last_square = old["mixer.counts"][:, 0], squares[:, 0]
+    distance = last_square / np.clip(count / 3, 1, 500) / 0.05
+    head_start = 1.5 * np.sqrt(last_square * horizon) / (1 + distance**2)
+    regrets[:, 0] += head_start * (count >= 100)
+    weights = (np.maximum(regrets, 0) + 1e-3) / (1 + squares)
+    last, mean, season, recursive, own_fast, *slower = weights.T / weights.sum(axis=1)
+    usual = np.zeros_like(mean)
+    return np.stack([last, mean, usual, season, recursive + own_fast, *slower], axis=1)
+
+
+def _mixes(old: State, horizon: int, knots: Ints) -> State:
+    """Sums of products whose best mix is the old one, at every anchor."""
+    steps = 3 ** np.arange(1 + math.ceil(math.log(horizon, 3) - 1e-9))
+    weights = np.repeat(_weights(old, horizon)[:, None], len(steps), axis=1)
+    evidence = old["mixer.counts"][:, np.minimum(steps, horizon) - 1]
+    remembered = np.minimum(evidence, np.maximum(250, 100 * steps))[:, :, None, None]
+    misses = np.eye(weights.shape[2]) - weights[:, :, None]  # each member's, less the mix's
     return {
-        f"mixes.{name}": np.repeat(value[:, None], anchors, axis=1) for name, value in mixes.items()
-    } | {
+        "mixes.products": _MEMBER_DISTANCE * remembered * (misses @ misses.swapaxes(2, 3)),
+        "mixes.evidence": evidence,
+        "mixes.fitted": weights,
+        "mixes.weights": weights,
         "errors.variance": old["mixer.variances"][:, knots - 1],
         "errors.count": old["mixer.counts"][:, knots - 1],
     }
 
 
-def _spreads(old: State, now: State, rows: int, knots: Any) -> State:
-    """The old 80% radius sets the errors' size, and the other levels' the stretches."""
-    multipliers = np.maximum.accumulate(
-        old["calibration.multipliers"][knots - 1].swapaxes(0, 1), axis=2
-    )
-    deviations = multipliers / _RADII
-    size = old["calibration.scales"][rows % len(old["calibration.scales"])]
-    errors = size[:, None] * deviations[:, :, 1] / math.sqrt(math.pi / 2)
-    shares = np.array([np.interp(_SCORES, _RADII, unit) for unit in np.eye(len(_RADII))])
-    stretches = (deviations / deviations[:, :, 1:2]) @ shares - 1
-    lowest, highest = old["history.extents.lowest"], old["history.extents.highest"]
-    extent = np.abs(old["history.extents.mean"]) + old["history.extents.span"] * (
-        lowest * highest < 0
-    )
-    measures = np.stack([now["scale"], extent, old["calibration.sizes"][0], now["scale"]], axis=1)[
-        :, None
-    ]
-    count = old["calibration.counts"][knots - 1].T
-    weight = np.minimum(count, _EVIDENCE)
+def _spreads(old: State, rows: int, knots: Ints) -> State:
+    """The old 80% radius sets the errors' size, and the other levels' set the stretches."""
+    calibration, extent = _under(old, "calibration."), _under(old, "history.extents.")
+    multipliers = calibration["multipliers"][knots - 1].swapaxes(0, 1)
+    deviations = np.maximum.accumulate(multipliers, axis=2) / _RADII
+    central, unit = deviations[:, :, 1], calibration["scales"][rows % len(calibration["scales"])]
+    errors = unit[:, None] * central / math.sqrt(math.pi / 2)
+
+    shares = np.array([np.interp(_SCORES, _RADII, level) for level in np.eye(len(_RADII))])
+    lower = (deviations / central[:, :, None]) @ shares - 1
+    stretches = np.dstack([lower, np.zeros_like(central), lower[:, :, ::-1]])
+
+    scale, recent_error = old["history.readings.scale"], calibration["sizes"][0]
+    two_signed = (extent["lowest"] < 0) & (extent["highest"] > 0)
+    size = np.abs(extent["mean"]) + extent["span"] * two_signed
+    measures = np.stack([scale, size, recent_error, scale], axis=1)[:, None]
+    count = calibration["counts"][knots - 1].T
+    weight = np.minimum(count, _SPREAD_ROWS)
     return {
         "spreads.count": count,
         "spreads.errors": weight * errors,
         "spreads.measures": weight[:, :, None] * measures,
         "spreads.ratios": errors[:, :, None] / np.where(measures > 0, measures, np.inf),
-        "spreads.stretches": np.concatenate(
-            [stretches, 0 * stretches[:, :, :1], stretches[:, :, ::-1]], axis=2
-        ),
+        "spreads.stretches": stretches,
     }

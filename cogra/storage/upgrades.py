@@ -32,13 +32,12 @@ def _from_1(description: dict[str, Any], state: State) -> None:
         if (vectors := state.pop("vectors")).size:
             state |= {"mean": vectors[0, ...], "slow_mean": vectors[1, ...]}
     if kind == "AutoForecaster" and "columns" in state:
+        converted, drift = auto_version_1.convert(description["config"], state), state["drift"]
+        for name in [name for name in state if isinstance(state[name], np.ndarray)]:
+            del state[name]
+        state |= dict.fromkeys(auto_version_1.PARTLY_NEW, AS_NEW) | converted | {"drift": drift}
         tracked = ("forgetting", "mean", "slow_mean", "mean_variance", "scale", "errors_seen")
         _split(state, "drift", "drift.{}", tracked)
-        converted, fresh = auto_version_1.convert(description["config"], state)
-        for name in [name for name in state if isinstance(state[name], np.ndarray)]:
-            if not name.startswith("drift."):
-                del state[name]
-        state |= dict.fromkeys(fresh, AS_NEW) | converted
     elif "calibration.sizes" in state:
         _split(state, "calibration.sizes", "intervals.{}_size", ("fast", "slow", "latest", "count"))
         state["intervals.errors_seen"] = state.pop("intervals.count_size")

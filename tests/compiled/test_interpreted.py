@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import cogra
 from cogra.convex.linear import trace_examples
@@ -28,11 +29,30 @@ class Compiled(cogra.optim.TunedOptimizer):
         return cogra.optim.compiled(descend)
 
 
+def on_a_calendar():
+    """Counts with a week, Christmas and New Year, an absent day, and a horizon past the knots."""
+    days = pd.date_range("2024-11-04", periods=112).delete(30)
+    random, closed = np.random.default_rng(1), days.strftime("%m%d").isin(["1225", "0101"])
+    guests = random.poisson(np.where(closed, 5, 60 + 40 * (days.day_of_week > 4)))
+    rows = pd.DataFrame({"guests": guests, "total": guests.cumsum()}, days)
+    model = cogra.AutoForecaster(12, period=3.5, bounds={"guests": (0, 120)}, holidays="US")
+    result = cogra.backtest(model, rows[:96], level=0.8)
+    parts = model.explain()["guests"]
+    assert parts["week"].any()
+    assert parts["holidays"].any()
+    return {
+        "calendar backtest": np.ravel([result.forecasts, result.lower, result.upper]),
+        "calendar quantiles": model.forecast_quantiles([0.001, 0.25, 0.5, 0.9]).to_numpy(),
+        "calendar parts": parts.to_numpy(),
+        "calendar weights": model.weights.to_numpy(),
+    }
+
+
 def everything():
     noise = np.random.default_rng(0).standard_normal((90, 3))
     rows, exog = 0.1 * noise[:, :2] + np.sin(np.arange(90) * np.pi / 3)[:, None], noise[:, 2:]
     rows[:15, 0], rows[40:70, 1] = 0.0, np.nan
-    numbers = {}
+    numbers = on_a_calendar()
     for model in (cogra.AutoForecaster(2), *(cogra.VAR(1, o, 2, intervals=True) for o in ALL)):
         count = 90 if isinstance(model, cogra.AutoForecaster) else 20
         result = cogra.backtest(model, rows[:count], exog=exog[:count], level=0.8, drift=True)
@@ -60,7 +80,8 @@ def everything():
 
 def test_python_gives_the_compiled_numbers():
     tests = str(Path(__file__).parents[1])
-    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": tests}
+    path = os.pathsep.join([tests, str(Path(cogra.__file__).parents[1])])
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "PYTHONPATH": path}
     command = [sys.executable, "-W", "error::RuntimeWarning", __file__]
     interpreted = json.loads(subprocess.check_output(command, env=environment))
     for name, numbers in everything().items():

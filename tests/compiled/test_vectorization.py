@@ -95,7 +95,7 @@ def compile_hot_functions():
     rules = {name: optimizer.rule() for name, optimizer in optimizers.items()}
     return rules | {
         "VAR": loop.learn_rows,
-        "AutoForecaster": engine.learn_rows,
+        "AutoForecaster": engine.follow_rows,
         "backtest": evaluation._score,
     }
 

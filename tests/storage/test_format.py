@@ -8,10 +8,10 @@ import pytest
 
 import cogra
 from cogra.forecasting.auto.exogenous import AHEAD
-from cogra.forecasting.auto.stored import entries
+from cogra.forecasting.auto.stored import profiles_in_use
 from cogra.storage import archive, upgrades
 
-from storage.write_fixtures import one_of_each_kind
+from storage.write_fixtures import EXOG, TABLE, one_of_each_kind
 
 LAYOUT = Path(__file__).with_name("layout.json")
 
@@ -36,20 +36,31 @@ def leaves(part, path=""):
         for name, inner in zip(getattr(part, "_fields", range(len(part))), part, strict=True):
             yield from leaves(inner, f"{path}.{name}")
     elif isinstance(part, np.ndarray) and part.dtype.names:
-        yield from ((f"{path}.{name}", part[name]) for name in part.dtype.names)
+        for name in part.dtype.names:
+            yield from leaves(part[name], f"{path}.{name}")
     elif isinstance(part, np.ndarray):
         yield path, part
 
 
 def test_no_learned_part_of_an_auto_forecaster_lacks_an_entry():
-    state = one_of_each_kind()["AutoForecaster"]._parts
-    for array in (*entries(state).values(), *(twice[AHEAD] for twice in state.exogenous)):
+    model = cogra.AutoForecaster(2, period=6, holidays="US")
+    model.learn_many(TABLE, EXOG)  # 64 rows, which fill the history's first ring
+    state, past = model._stream.state, model._stream.past
+    stored = (*model._stream.entries().values(), *(twice[AHEAD] for twice in state.exogenous))
+    profiles = profiles_in_use(past)
+    assert sum(map(len, profiles)) == len(model._state()["profiles"]) > 0
+    for array in stored:
         array[...] = 77
-    unsaved = [path for path, array in leaves(state) if (array != 77).any()]
-    assert [path for path in unsaved if not path.startswith(".scratch")] == [
+    parts = (*leaves(state), *leaves(past))
+    unsaved = [path for path, array in parts if (array != 77).any()]
+    constant_or_scratch = (".knots.", ".steps.", ".work.", ".window.", ".search.")
+    assert [path for path in unsaved if not path.startswith(constant_or_scratch)] == [
+        ".columns.extent.stated_low",
+        ".columns.extent.stated_high",
         ".recursive.prior",
         *(f".direct.{number}.prior" for number in range(len(state.direct))),
-        ".forecasts.outcomes",
+        *(f".seasons.cycles.{planned}" for planned in ("axis", "tier", "first", "suggested")),
+        ".seasons.profiles",
     ]
 
 
@@ -59,12 +70,12 @@ def test_upgrades_run_in_order_and_can_leave_a_member_as_new(tmp_path, monkeypat
 
     def drop_a_member(description, state):
         seen.append("first")
-        for name in [name for name in state if name.startswith("members.own_fast.")]:
+        for name in [name for name in state if name.startswith("members.own_slow.")]:
             del state[name]
 
     def add_a_member(description, state):
         seen.append("second")
-        state["members.own_fast."] = upgrades.AS_NEW
+        state["members.own_slow."] = upgrades.AS_NEW
 
     monkeypatch.setitem(upgrades.UPGRADES, version, drop_a_member)
     monkeypatch.setitem(upgrades.UPGRADES, version + 1, add_a_member)
@@ -72,10 +83,10 @@ def test_upgrades_run_in_order_and_can_leave_a_member_as_new(tmp_path, monkeypat
         monkeypatch.setattr(module, "FORMAT_VERSION", version + 2)
     loaded = cogra.load(tmp_path / "model")._arrays()
     assert seen == ["first", "second"]
-    assert not loaded["members.own_fast.coefficients"].any()
-    assert loaded["members.own_fast.covariance"].any()
+    assert not loaded["members.own_slow.coefficients"].any()
+    assert loaded["members.own_slow.covariance"].any()
     for name, array in model._arrays().items():
-        if "own_fast" not in name:
+        if "own_slow" not in name:
             np.testing.assert_array_equal(loaded[name], array, err_msg=name)
 
 

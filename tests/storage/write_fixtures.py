@@ -42,6 +42,36 @@ def wide_stream():
     return rows.round(3).set_axis(stamps), exog.round(3).set_axis(stamps)
 
 
+def situations():
+    """By name: a model's arguments, how many rows it learns, and the rows with 200 to follow."""
+    random = np.random.default_rng(2)
+
+    def seasonal(learned, period, columns=1):
+        t = np.arange(learned + 200)[:, None]
+        wave = 5 * np.sin(2 * np.pi * t / period)
+        return (50 + wave + random.normal(size=(len(t), columns))).round(2)
+
+    idle = seasonal(150, 7, columns=4)
+    idle[:, 0], idle[:170, 1], idle[80:, 2] = 7.0, np.nan, np.nan
+    shape = np.resize(random.normal(0, 3, 2100), (4500, 1)).round(2)
+    months = pd.date_range("1990-01-01", periods=260, freq="MS")
+    hours = pd.date_range("2025-03-20", periods=500, freq="h", tz="Europe/Rome")
+    weekdays = pd.bdate_range("2025-01-06", periods=205)
+    return {
+        "one row": ({"horizon": 3}, 1, seasonal(1, 7)),
+        "full window": ({"horizon": 24}, 2500, seasonal(2500, 24)),
+        "idle columns": ({"horizon": 1}, 150, idle),
+        "long hint": ({"horizon": 1, "period": 2100}, 4300, seasonal(4300, 2100) + shape),
+        "months": ({"horizon": 3}, 60, pd.DataFrame(seasonal(60, 12), months)),
+        "absent hours": (
+            {"horizon": 3},
+            300,
+            pd.DataFrame(seasonal(300, 24), hours).drop(hours[[100, 280, 281, 350]]),
+        ),
+        "first week": ({"horizon": 3}, 5, pd.DataFrame(seasonal(5, 5), weekdays)),
+    }
+
+
 def shop_file(rows):
     """Day-first dates, decimal commas, a marker, an absent row, text, and the future's exog."""
     random, lines = np.random.default_rng(1), ["Datum;Umsatz;Kunden;Rabatt;Notiz"]
@@ -144,10 +174,35 @@ def write_wide(folder):
     (folder / "expected.json").write_text(json.dumps({"wide": wide, "shop": shop}))
 
 
+def write_situations(folder):
+    expected = {}
+    for name, (arguments, learned, rows) in situations().items():
+        model = cogra.AutoForecaster(**arguments)
+        model.learn_many(rows[:learned])
+        model.save(folder / name)
+        lower, upper = np.array(model.forecast_interval(level=0.8))
+        expected[name] = {
+            "sum_of_rows": np.nansum(rows),
+            "forecast": np.array(model.forecast()).tolist(),
+            "widths": (upper - lower).tolist(),
+            "periods": periods_of(model),
+        }
+        result = cogra.backtest(model, rows[learned:], level=0.8)
+        expected[name] |= {"next_mse": result.mse, "next_coverage": result.coverage}
+    (folder / "expected.json").write_text(json.dumps(expected))
+
+
+def periods_of(model):
+    periods = model.periods
+    return [list(own) for own in (periods.values() if isinstance(periods, dict) else periods)]
+
+
 if __name__ == "__main__":
-    for suffix, write in (("", write_every_kind), ("_wide", write_wide)):
+    writers = {"": write_every_kind, "_wide": write_wide, "_situations": write_situations}
+    for suffix, write in writers.items():
         target = STORED / f"version{sys.argv[1]}{suffix}"
-        assert not target.with_suffix(".zip").exists(), "a stored fixture is never rewritten"
+        if target.with_suffix(".zip").exists():  # a stored fixture is never rewritten
+            continue
         with tempfile.TemporaryDirectory() as written:
             write(Path(written))
             shutil.make_archive(target, "zip", written)
