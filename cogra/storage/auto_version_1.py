@@ -1,8 +1,8 @@
 """How an AutoForecaster of checkpoint version 1 becomes one of version 2.
 
-The regressions, the scales, the drift signal and the pending forecast carry over as they are. The
-history is rebuilt from the last 2,048 changes, and the profiles and the smoothers are fitted to it
-again at the next row. The mix starts from the old weights, and the spreads from the old intervals.
+The regressions, the scales, the drift signal and the pending forecast carry over. The history is
+rebuilt from the last 2,048 changes, and the profiles and the smoothers are fitted to it again at
+the next row. The mix starts from the old weights, and the spreads from the old intervals.
 
 Numbers that the models also define are spelled out here, as they stand in these two versions.
 """
@@ -33,14 +33,18 @@ PARTLY_NEW = (
 # Version 1.
 _WINDOW = 2048
 _SHORT_PROFILE, _LONG_PROFILE = 0, 2
+_PROFILE_MEMORY = 20.0  # in cycles
 _RADII = np.array([0.6745, 1.2816, 1.6449, 1.9600, 2.5758])  # of intervals from 50% to 99%
 
 # Version 2.
 _DEPTH, _HINTED_CYCLES = 2**14, 3  # the history holds that many rows, or that many cycles
 _SMOOTHERS, _USUAL_ROWS = 24, 100
+_MOST_ALIKE = [0, 1, 1, 2, 3, 5, 6, 7]  # for each member, the number of one in version 1
 _SCORES = np.array([2.5758, 1.9600, 1.6449, 1.2816, 0.8416, 0.5244, 0.2533])  # below the median
 
-_MEMBER_DISTANCE = 0.03  # from the mix, squared and in error variances: it was never recorded
+# The recursive member's coefficients on its three seasonal inputs, and what is kept of each. They
+# partly made up for the noise in the old profiles, and the long one's for little else.
+_SEASONAL_INPUTS, _INPUT_SHARES = slice(16, 31), np.repeat([0.5, 0.5, 0.0], 5)
 _SPREAD_ROWS = 30.0  # what the old intervals count for against new errors
 
 
@@ -139,6 +143,7 @@ def _cycles(old: State, rows: int, hint: int | None) -> tuple[State, Floats]:
     cycles = dict.fromkeys(("length", "rows", "slots"), periods) | {
         "in_use": periods > 0,
         "fixed": np.ones(periods.shape),
+        "memory": np.full(periods.shape, _PROFILE_MEMORY),
         "order": np.argsort(periods, axis=1, kind="stable"),
     }
     return _prefixed("cycles.", cycles) | {"profiles": np.hstack([[], *profiles])}, seasons
@@ -194,7 +199,8 @@ def _outlook(pending: State, rows: int, horizon: int) -> State:
 
 def _regressions(old: State, rows: int, horizon: int, knots: Ints) -> State:
     slot, same = rows % horizon, ("covariance", "coefficients", "features", "inputs")
-    new = {f"recursive.{part}": old[f"recursive.{part}"] for part in same}
+    new = {f"recursive.{part}": old[f"recursive.{part}"].copy() for part in same}
+    new["recursive.coefficients"][:, _SEASONAL_INPUTS] *= _INPUT_SHARES
     new["recursive.responses"] = old["recursive.responses"][:, slot]
     for name in ("own_slow", "across_fast", "across_slow"):
         member = _under(old, f"{name}.")
@@ -208,28 +214,32 @@ def _regressions(old: State, rows: int, horizon: int, knots: Ints) -> State:
     return _prefixed("members.", new)
 
 
-def _weights(old: State, horizon: int) -> Floats:
-    """As version 1 read them from its regrets, each given to the member that is most like its own."""
-    regrets, squares = old["mixer.regrets"].copy(), old["mixer.squares"]
-    count, last_square = old["mixer.counts"][:, 0], squares[:, 0]
-    distance = last_square / np.clip(count / 3, 1, 500) / 0.05
-    head_start = 1.5 * np.sqrt(last_square * horizon) / (1 + distance**2)
-    regrets[:, 0] += head_start * (count >= 100)
+def _members(old: State, horizon: int) -> tuple[Floats, Floats]:
+    """Each member's weight, and its squared distance from the mix in error variances.
+
+    They are read from the regrets as version 1 read them, and go to the member that is most alike.
+    """
+    regrets, squares, count = old["mixer.regrets"], old["mixer.squares"], old["mixer.counts"][:, 0]
+    distances = squares / np.clip(count / 3, 1, 500)[:, None]
+    head_start = 1.5 * np.sqrt(squares[:, 0] * horizon) / (1 + (distances[:, 0] / 0.05) ** 2)
+    regrets = np.c_[regrets[:, 0] + head_start * (count >= 100), regrets[:, 1:]]
     weights = (np.maximum(regrets, 0) + 1e-3) / (1 + squares)
     last, mean, season, recursive, own_fast, *slower = weights.T / weights.sum(axis=1)
-    usual = np.zeros_like(mean)
-    return np.stack([last, mean, usual, season, recursive + own_fast, *slower], axis=1)
+    weights = np.stack([last, mean, 0 * mean, season, recursive + own_fast, *slower], axis=1)
+    return weights, distances[:, _MOST_ALIKE]
 
 
 def _mixes(old: State, horizon: int, knots: Ints) -> State:
     """Sums of products whose best mix is the old one, at every anchor."""
     steps = 3 ** np.arange(1 + math.ceil(math.log(horizon, 3) - 1e-9))
-    weights = np.repeat(_weights(old, horizon)[:, None], len(steps), axis=1)
+    weights, distances = _members(old, horizon)
+    weights = np.repeat(weights[:, None], len(steps), axis=1)
     evidence = old["mixer.counts"][:, np.minimum(steps, horizon) - 1]
     remembered = np.minimum(evidence, np.maximum(250, 100 * steps))[:, :, None, None]
     misses = np.eye(weights.shape[2]) - weights[:, :, None]  # each member's, less the mix's
+    misses *= np.sqrt(distances)[:, None, None]
     return {
-        "mixes.products": _MEMBER_DISTANCE * remembered * (misses @ misses.swapaxes(2, 3)),
+        "mixes.products": remembered * (misses @ misses.swapaxes(2, 3)),
         "mixes.evidence": evidence,
         "mixes.fitted": weights,
         "mixes.weights": weights,

@@ -105,11 +105,12 @@ def situation(request, unpack, tmp_path):
 
 
 def test_an_upgraded_model_has_its_pending_forecast_and_periods(situation):
-    model, _, expected = situation
+    model, rows, expected = situation
     np.testing.assert_allclose(model.forecast(), expected["forecast"], rtol=1e-9)
     assert written.periods_of(model) == expected["periods"]
     lower, upper = np.array(model.forecast_interval(level=0.8))
-    assert_about_as_wide(upper - lower, expected["widths"])
+    live = ~np.isnan(np.array(rows)[0])  # version 1 widened without end in a gap
+    assert_about_as_wide((upper - lower)[:, live], np.array(expected["widths"])[:, live])
 
 
 def test_an_upgraded_model_goes_on_about_as_well(situation):
