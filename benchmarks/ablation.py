@@ -2,125 +2,229 @@
 
 python -m benchmarks.ablation
 
-The library has no switches for this, so the benchmark reaches into a model's state.
+The library has no switches for this, so the benchmark patches the state that a model starts with.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from unittest.mock import patch
 
 import numpy as np
+from numba.core.caching import NullCache
 from river.datasets import AirlinePassengers
 
 import cogra
 from benchmarks.cases import WARMUP, Case, design_cases
+from benchmarks.leaderboard.forecasters import auto
+from benchmarks.leaderboard.protocol import Problem, Task
+from benchmarks.leaderboard.scores import score
+from benchmarks.leaderboard.tasks import COMPETITIONS, GIFT_EVAL
 from benchmarks.report import hardware, markdown_table, save
 from cogra import optim
-from cogra.compiled.jit import Floats, compiled
-from cogra.forecasting.auto.forecasts import Forecasts, new_forecasts
-from cogra.forecasting.auto.history import ADJUSTED
-from cogra.forecasting.auto.mixing import (
-    Mixer,
-    MixScratch,
-    learn_mix,
-    new_mix_scratch,
-    new_mixer,
-    write_weights,
-)
-from cogra.forecasting.auto.state import DESIGNS, MEAN, MEMBERS, State
+from cogra.compiled.jit import Floats, compiled, exact
+from cogra.forecasting.auto import engine, stream
+from cogra.forecasting.auto.basics import Records, clip
+from cogra.forecasting.auto.cycles import FOUND
+from cogra.forecasting.auto.engine import _DOUBT, _INHERITED, _RIDGE
+from cogra.forecasting.auto.lags import RAW
+from cogra.forecasting.auto.learning import _LARGEST_MISS, _OUTLIER
+from cogra.forecasting.auto.mixing import charge, mix_type, reweigh
+from cogra.forecasting.auto.past import plan_cycles
+from cogra.forecasting.auto.pool import MEMBERS, PRIORS
+from cogra.forecasting.auto.readings import JUMP
+from cogra.forecasting.auto.state import State, new_state
+from cogra.forecasting.auto.steps import lay_out_steps
+from cogra.forecasting.auto.waiting import ERRORS, error_deviation, track_variance
 from cogra.optim.base import Optimizer
+from pipelines.datasets import UnavailableError
 from pipelines.datasets.changepoint import ChangePoint
 
+SAMPLE = 100  # the most tables of a task
 _RADIUS = 2.0
-_FIXED_FADING = 0.8
+# A sum of squared errors fades from the first, but stays above the second on any series here.
+_SILENCING, _SILENCED = 1e200, 1e50
+
+Sample = dict[Task, list[Problem]]
 
 
-def _silence(state: State, names: tuple[str, ...]) -> None:
-    # A member's weight is divided by its sum of squares. This one outlasts any series here.
-    state.mixer.squares[:, [MEMBERS.index(name) for name in names]] = 1e100
+class Variant(NamedTuple):
+    patched: Callable[[], AbstractContextManager[Any]] = nullcontext
+    stamps: bool = True
 
 
-def _never_search(state: State) -> None:
-    state.history.seasons.calendars["next_search"] = np.iinfo(np.int64).max
+@exact
+def _reweigh_unsilenced(
+    mixes: Records, rows: int, wait: int, priors: Floats, doubt: float, ridge: float,
+    inherited: float, slopes: Floats,
+) -> None:  # fmt: skip
+    """`reweigh`, with a silenced member's prior shared among the others in proportion to theirs."""
+    left = 1.0
+    for k in range(len(priors)):
+        if mixes[0]["products"][k, k] > _SILENCED:
+            left, priors[k] = left - priors[k], 0.0
+    for k in range(len(priors)):
+        priors[k] /= left
+    reweigh(mixes, rows, wait, priors, doubt, ridge, inherited, slopes)
 
 
-def _score(case: Case, horizon: int, change: Callable[[State], None]) -> float:
-    model = cogra.AutoForecaster(horizon)
-    model.learn_one(case.rows[0])
-    change(model._parts)
-    origins = case.origins(horizon)
-    return case.score(cogra.backtest(model, case.rows[1:]).forecasts[origins - 1], origins)
+@contextmanager
+def _priors_that_heed_silence() -> Iterator[None]:
+    """The priors are compiled in, so this compiles an engine of its own, and keeps it off disk."""
+    own_engine = exact(engine.follow_rows.py_func)  # type: ignore[attr-defined]
+    own_engine._cache = NullCache()
+    with patch.multiple(engine, reweigh=_reweigh_unsilenced, follow_rows=own_engine):
+        yield
 
 
-def removals(cases: list[Case]) -> str:
-    changes: dict[str, Callable[[State], None]] = {
-        **{f"`{name}`": partial(_silence, names=(name,)) for name in MEMBERS},
-        **{
-            f"all `{kind}_*`": partial(_silence, names=tuple(n for n in MEMBERS if kind in n))
-            for kind in ("own", "across")
-        },
-        "the period search": _never_search,
-    }
+@contextmanager
+def _silenced(*names: str) -> Iterator[None]:
+    silent, all_mixes = np.flatnonzero(np.isin(MEMBERS, names)), []
+    priors = np.where(np.isin(MEMBERS, names), 0.0, PRIORS)
+
+    def silenced_state(*arguments: Any) -> State:
+        state = new_state(*arguments)
+        mixes = state.scoring.mixes
+        mixes["products"][..., silent, silent] = _SILENCING
+        mixes["weights"] = mixes["fitted"] = priors / priors.sum()
+        all_mixes.append(mixes)
+        return state
+
+    with patch.object(stream, "new_state", silenced_state):
+        yield
+    if not max(mixes["weights"][..., silent].max() for mixes in all_mixes) < 1e-9:
+        raise RuntimeError(f"{names} kept some weight, so the engine has outgrown this benchmark")
+
+
+def _no_found_periods() -> AbstractContextManager[Any]:
+    def plan(*arguments: Any) -> tuple[Records, list[int]]:
+        cycles, blocks = plan_cycles(*arguments)
+        cycles["memory"][-FOUND:] = 0  # with no rows to be fitted to, they never come into use
+        return cycles, blocks
+
+    return patch.object(stream, "plan_cycles", plan)
+
+
+def _one_anchor() -> AbstractContextManager[Any]:
+    def one_anchor_state(*arguments: Any) -> State:
+        state = new_state(*arguments)
+        knots, steps = state.knots.copy(), state.steps.copy()
+        steps["anchor"] = steps["past_anchor"] = 0
+        knots["shares"][:, 0] = knots["shares"].sum(axis=1) / knots["shares"].sum()
+        return state._replace(knots=knots, steps=steps)
+
+    return patch.object(stream, "new_state", one_anchor_state)
+
+
+VARIANTS = {
+    **{f"`{name}`": Variant(partial(_silenced, name)) for name in MEMBERS},
+    "all `across_*`": Variant(partial(_silenced, *(name for name in MEMBERS if "across" in name))),
+    "weights by step": Variant(_one_anchor),
+    "the period search": Variant(_no_found_periods),
+    "the calendar": Variant(stamps=False),
+    "the search and the calendar": Variant(_no_found_periods, stamps=False),
+}
+
+
+def removals_by_series(cases: list[Case]) -> str:
     runs = [(case, horizon) for case in cases for horizon in case.horizons[:2]]
-    whole = np.array([_score(*run, lambda _: None) for run in runs])
-    rows = [
-        [name, *_percentages(np.array([_score(*run, change) for run in runs]) / whole)]
-        for name, change in changes.items()
-    ]
-    return markdown_table(["Without", *(f"{case.name}, {h}" for case, h in runs)], rows)
+
+    def scores(variant: Variant) -> Floats:
+        with variant.patched():
+            return np.array([_backtest_score(*run) for run in runs])
+
+    whole = scores(Variant())
+    ratios = {name: scores(each) / whole for name, each in VARIANTS.items() if each.stamps}
+    return _table("Without", [f"{case.name}, {horizon}" for case, horizon in runs], ratios)
+
+
+def _backtest_score(case: Case, horizon: int) -> float:
+    origins = case.origins(horizon)
+    forecasts = cogra.backtest(cogra.AutoForecaster(horizon), case.rows).forecasts
+    return case.score(forecasts[origins], origins)
+
+
+def removals_by_task(sample: Sample) -> list[str]:
+    def errors(variant: Variant) -> Floats:
+        with variant.patched():
+            return np.array([_task_errors(*each, variant.stamps) for each in sample.items()])
+
+    whole, names = errors(Variant()), [task.name for task in sample]
+    ratios = {name: errors(variant) / whole for name, variant in VARIANTS.items()}
+    parts = []
+    for i, measure in enumerate(("MASE", "Pooled quantile loss")):
+        own = {name: both[:, i] for name, both in ratios.items()}
+        parts += [f"### {measure}", _table("Without", names, own)]
+    return parts
+
+
+def _task_errors(task: Task, problems: list[Problem], stamps: bool) -> tuple[float, float]:
+    if not stamps:
+        problems = [each._replace(table=each.table.reset_index(drop=True)) for each in problems]
+    return score(task, problems, [auto(problem) for problem in problems]).pooled_errors
 
 
 class Recording(NamedTuple):
-    """What a model at horizon 1 had before each row. Changes are in scales."""
+    """What a model at horizon 1 had before each row but the first. Changes are in scales."""
 
     levels: Floats  # (rows, columns)
     scales: Floats
-    outcomes: Floats  # NaN where the model did not learn
+    seasons: Floats  # the change that the season was to bring
     members: Floats  # (rows, columns, members)
-    features: Floats  # (rows, columns, features): those of `own_fast`
-    fixed_mean: Floats  # `mean`, had it a fixed forgetting rate
+    features: Floats  # (rows, columns, features): those of `recursive`
+    outcomes: Floats  # NaN where the model did not learn
 
 
 def record(case: Case) -> Recording:
     model, steps = cogra.AutoForecaster(), []
     model.learn_one(case.rows[0])
-    history, forecasts = model._parts.history, model._parts.forecasts
-    own_fast = model._parts.direct[list(DESIGNS).index("own_fast")]
+    state = model._stream.state
+    origins, trials = state.scoring.origins[:, 0], state.scoring.trials[:, 0]
+    views = [origins[field] for field in ("level", "scale", "season_change")]
+    views += [trials["members"], state.recursive.features]
     for row in case.rows[1:]:
-        level, scale = (forecasts.origins[field][:, 0].copy() for field in ("level", "scale"))
-        members, features = forecasts.members[:, 0, :, 0].copy(), own_fast.features[:, 0].copy()
-        distance = (
-            -_FIXED_FADING * history.memories[:, ADJUSTED, 0] / np.where(scale > 0, scale, 1.0)
-        )
-        fixed_mean = forecasts.season[:, 0, 0] + distance
+        before = [view.copy() for view in views]
         model.learn_one(row)
-        steps.append((level, scale, forecasts.outcomes[:, 0].copy(), members, features, fixed_mean))
-    return Recording(*map(np.array, zip(*steps, strict=True)))
+        steps.append((*before, state.work.outcomes[RAW, :, 0].copy()))
+    levels, scales, seasons, *rest = map(np.array, zip(*steps, strict=True))
+    return Recording(levels, scales, seasons / np.where(scales > 0, scales, 1.0), *rest)
 
 
 @compiled
-def _replay(
-    members: Floats, outcomes: Floats, mixer: Mixer, forecasts: Forecasts, scratch: MixScratch
-) -> Floats:
-    mixed, weights = np.zeros_like(outcomes), scratch.weights
+def _stack(
+    members: Floats, outcomes: Floats, priors: Floats, mixes: Records, errors: Records,
+    knots: Records, steps: Records,
+) -> Floats:  # fmt: skip
+    """One column's mix at step 1, learned as in `score_trials`, for a pool of any size."""
+    mixed, slopes = np.zeros_like(outcomes), np.zeros_like(priors)
+    products = np.zeros((len(priors), len(priors)))
     for t in range(len(members)):
-        for column in range(members.shape[1]):
-            write_weights(mixer, column, weights)
-            mixed[t, column] = forecasts.mixed[column, 0, 0] = np.sum(weights * members[t, column])
-            for k in range(members.shape[2]):
-                forecasts.members[column, 0, k, 0] = members[t, column, k]
-            forecasts.outcomes[column, 0] = outcomes[t, column]
-            if not np.isnan(outcomes[t, column]):
-                learn_mix(mixer, forecasts, column, 0, outcomes[t, column] != 0, scratch)
+        reweigh(mixes, t + 1, 1, priors.copy(), _DOUBT, _RIDGE, _INHERITED, slopes)
+        for k in range(len(priors)):
+            mixed[t] += mixes[0]["weights"][k] * members[t, k]
+        if np.isnan(outcomes[t]):
+            continue
+        error = clip(outcomes[t] - mixed[t], JUMP)
+        if outcomes[t]:
+            track_variance(errors[0], error, 1.0)
+        deviation = error_deviation(errors[0])
+        unit = 1 / np.sqrt(deviation * max(deviation, abs(outcomes[t] - mixed[t]) / _OUTLIER))
+        for i in range(len(priors)):
+            slopes[i] = clip((members[t, i] - mixed[t] - error) * unit, _LARGEST_MISS)
+            for k in range(i + 1):
+                products[i, k] = products[k, i] = slopes[i] * slopes[k]
+        charge(mixes, knots[0], steps[0], 1.0, products)
     return mixed
 
 
-def _mix(recording: Recording, members: Floats) -> Floats:
-    shape = members.shape[1], 1, members.shape[2]
-    mixer, forecasts = new_mixer(np.zeros, *shape), new_forecasts(np.zeros, *shape)
-    return _replay(
-        members, recording.outcomes, mixer, forecasts, new_mix_scratch(np.zeros, shape[2])
-    )
+def _mix(recording: Recording, *added: Floats) -> Floats:
+    members, priors = np.dstack([recording.members, *added]), np.pad(PRIORS, (0, len(added)))
+    mixed = []
+    for own, outcomes in zip(members.swapaxes(0, 1), recording.outcomes.T, strict=True):
+        state = np.zeros(1, mix_type(len(priors))), np.zeros(1, ERRORS), *lay_out_steps(1)
+        mixed.append(_stack(own.copy(), outcomes.copy(), priors, *state))
+    return np.array(mixed).T
 
 
 def _regress(features: Floats, targets: Floats, optimizer: Optimizer) -> Floats:
@@ -129,39 +233,30 @@ def _regress(features: Floats, targets: Floats, optimizer: Optimizer) -> Floats:
     return np.array([cogra.LinearModel("squared", optimizer).learn_many(*p) for p in pairs]).T
 
 
-def _with_member(recording: Recording, member: Floats) -> Floats:
-    return _mix(recording, np.dstack([recording.members, member]))
-
-
 def _with_regression(recording: Recording, optimizer: Optimizer) -> Floats:
-    return _with_member(recording, _regress(recording.features, recording.outcomes, optimizer))
+    adjusted = recording.outcomes - recording.seasons
+    return _mix(recording, recording.seasons + _regress(recording.features, adjusted, optimizer))
 
 
 def _with_var(recording: Recording) -> Floats:
     result = cogra.backtest(cogra.VAR(3, optim.Cogra("block")), recording.outcomes)
-    return _with_member(recording, result.forecasts[:, 0])
-
-
-def _with_fixed_mean(recording: Recording) -> Floats:
-    members = recording.members.copy()
-    members[:, :, MEAN] = recording.fixed_mean
-    return _mix(recording, members)
+    return _mix(recording, result.forecasts[:, 0])
 
 
 def _mixed_by(recording: Recording, optimizer: Optimizer) -> Floats:
-    """Weights that sum to 1: the optimizer learns how far each is from an equal share."""
-    average = recording.members.mean(axis=2)
-    deviations = recording.members - average[:, :, None]
-    return np.asarray(average + _regress(deviations, recording.outcomes - average, optimizer))
+    """Weights that sum to 1: the optimizer learns how far each is from its prior."""
+    prior = recording.members @ PRIORS
+    deviations = recording.members - prior[:, :, None]
+    return np.asarray(prior + _regress(deviations, recording.outcomes - prior, optimizer))
 
 
 def alternatives(cases: list[Case]) -> str:
     metagrad = optim.MetaGrad(_RADIUS)
     variants: dict[str, Callable[[Recording], Floats]] = {
+        "Nothing: the replay itself": _mix,
         "Add Cogra-block VAR(3) on the changes": _with_var,
-        "Add Cogra on the inputs of `own_fast`": partial(_with_regression, optimizer=optim.Cogra()),
-        "Add MetaGrad on the inputs of `own_fast`": partial(_with_regression, optimizer=metagrad),
-        f"Track `mean` at a fixed rate of {_FIXED_FADING}, not by SMT": _with_fixed_mean,
+        "Add Cogra on `recursive`'s inputs": partial(_with_regression, optimizer=optim.Cogra()),
+        "Add MetaGrad on `recursive`'s inputs": partial(_with_regression, optimizer=metagrad),
         "Mix with equal weights": lambda recording: recording.members.mean(axis=2),
         "Mix by Cogra": partial(_mixed_by, optimizer=optim.Cogra()),
         "Mix by MetaGrad": partial(_mixed_by, optimizer=metagrad),
@@ -169,24 +264,34 @@ def alternatives(cases: list[Case]) -> str:
     columns = []
     for case in cases:
         recording, origins = record(case), case.origins(1)
-        changes = [_mix(recording, recording.members), *(v(recording) for v in variants.values())]
-        forecasts = recording.levels + recording.scales * np.array(changes)
+        changes = np.array([variant(recording) for variant in variants.values()])
+        forecasts = recording.levels + recording.scales * changes
         scores = np.array([case.score(made[origins - 1, None], origins) for made in forecasts])
-        columns.append(_percentages(scores[1:] / scores[0]))
-    rows = zip(variants, *columns, strict=True)
-    return markdown_table(["Instead", *(case.name for case in cases)], rows)
+        columns.append(scores / _backtest_score(case, 1))
+    ratios = dict(zip(variants, np.array(columns).T, strict=True))
+    return _table("Instead", [case.name for case in cases], ratios)
 
 
-def _percentages(ratios: Floats) -> list[str]:
-    return [f"{ratio - 1:+z.1%}" if ratio < 10 else f"×{ratio:.2g}" for ratio in ratios]
+def _table(corner: str, columns: list[str], ratios: dict[str, Floats]) -> str:
+    rows = [
+        [name, *map(_change, (np.exp(np.log(own).mean()), *own))] for name, own in ratios.items()
+    ]
+    return markdown_table([corner, "Geometric mean", *columns], rows)
 
 
-def _generated_cases() -> list[Case]:
+def _change(ratio: float) -> str:
+    return f"{ratio - 1:+z.1%}" if ratio < 10 else f"×{ratio:.2g}"
+
+
+def _cases() -> list[Case]:
+    airline = np.array([[float(passengers)] for _, passengers in AirlinePassengers()])
     rng, months = np.random.default_rng(0), np.arange(100)
     season = 3 * np.sin(2 * np.pi * months[:, None] / 12 + rng.uniform(0, 6, 8))
     monthly = 0.2 * months[:, None] + season * (1 + months[:, None] / 50)
     faint = 0.01 * np.random.default_rng(1).normal(size=(120, 8))
     return [
+        *(case for case in design_cases() if case.name != "EEG with spikes"),
+        Case("Airline", airline, (1, 12), warmup=36),
         Case("Change point", ChangePoint().load(0).rows),
         Case("Random walk", rng.normal(size=(WARMUP + 1000, 3)).cumsum(axis=0)),
         Case("100 months", monthly + rng.normal(size=monthly.shape), (1, 12), warmup=36),
@@ -194,21 +299,43 @@ def _generated_cases() -> list[Case]:
     ]
 
 
+def _sample() -> Sample:
+    sample = {}
+    for task in (*GIFT_EVAL, *COMPETITIONS):
+        try:
+            problems = task.problems()
+        except UnavailableError as error:
+            print(f"Skipped: {error}")
+            continue
+        chosen = np.random.default_rng(0).permutation(len(problems))[:SAMPLE]
+        sample[task] = [problems[index] for index in chosen]
+    return sample
+
+
 def main() -> None:
-    cases = [case for case in design_cases() if case.name != "EEG with spikes"]
-    airline = np.array([[float(passengers)] for _, passengers in AirlinePassengers()])
-    cases += [Case("Airline", airline, (1, 12), warmup=36), *_generated_cases()]
-    parts = [
-        "# Ablation",
-        f"`python -m benchmarks.ablation` on {hardware()}. Each cell is the change in mean squared "
-        "error from the default, so above zero is worse. The last four series are generated.",
-        "## Parts taken out, by series and horizon",
-        removals(cases),
-        "## Other members, trackers and mixing rules",
-        "These replay the members' recorded forecasts at horizon 1. "
-        f"MetaGrad is the full form, with radius {_RADIUS:g}.",
-        alternatives(cases),
-    ]
+    cases, sample = _cases(), _sample()
+    with _priors_that_heed_silence():
+        parts = [
+            "# Ablation",
+            f"`python -m benchmarks.ablation` on {hardware()}. Each cell is the change in error "
+            "from the default, so above zero is worse. The design had all this data in view.",
+            "A member that is taken out gets no weight, and its prior is shared among the others "
+            "in proportion to theirs. Without weights by step, all steps learn one mix of members "
+            "and one of quantiles. Without the calendar, the same rows come with no time stamps.",
+            "## Parts taken out, by series and horizon",
+            "The error is the mean squared error. These series have no time stamps, and the last "
+            "four are generated.",
+            removals_by_series(cases),
+            "## Parts taken out, by leaderboard task",
+            f"A task with more than {SAMPLE} series is scored on a random {SAMPLE} of them.",
+            *(removals_by_task(sample) if sample else ["No task's data could be had."]),
+            "## Other members and mixing rules",
+            "These replay the members' recorded forecasts at horizon 1, and the error is the mean "
+            "squared error. An added member has no prior weight. Cogra and MetaGrad mix from the "
+            "priors, with weights of either sign. "
+            f"MetaGrad is the full form, with radius {_RADIUS:g}.",
+            alternatives(cases),
+        ]
     save("ablation.md", "\n\n".join(parts))
 
 

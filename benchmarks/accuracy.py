@@ -1,4 +1,4 @@
-"""AutoForecaster's accuracy and coverage, alone and against its peers.
+"""AutoForecaster's accuracy and coverage, beside the released commit and against its peers.
 
 python -m benchmarks.accuracy
 """
@@ -13,8 +13,9 @@ import numpy as np
 import pandas as pd
 
 import cogra
-from benchmarks.cases import WARMUP, Case, design_cases, held_out_cases
+from benchmarks.cases import WARMUP, Case, design_cases, further_cases
 from benchmarks.peers import Peer, grids
+from benchmarks.released import COMMIT, Call, default_forecasts, process_in, released_source
 from benchmarks.report import hardware, markdown_table, save
 from cogra.compiled.jit import Floats
 from pipelines.datasets.changepoint import ChangePoint
@@ -22,6 +23,7 @@ from pipelines.writers.markdown import three_digits
 
 LEVEL = 0.9
 SEEDS = 10
+MOST_OVER_RELEASE = 1.02
 # Peers written in Python take too long to forecast many steps from every row of a long series.
 SPARSE_FROM, SPARSE_EVERY = 5000, 25
 
@@ -34,8 +36,8 @@ class Run(NamedTuple):
     seconds: float
 
 
-def own_table(cases: Iterable[Case]) -> str:
-    rows = []
+def own_table(cases: Iterable[Case], release: Call) -> str:
+    rows, misses = [], []
     for case in cases:
         for horizon in case.horizons:
             result = cogra.backtest(cogra.AutoForecaster(horizon), case.rows, level=LEVEL)
@@ -46,6 +48,9 @@ def own_table(cases: Iterable[Case]) -> str:
             inside = (result.lower[origins] <= targets) & (targets <= result.upper[origins])
             by_step = inside.sum(axis=(0, 2)) / (~np.isnan(targets)).sum(axis=(0, 2))
             score = case.score(result.forecasts[origins], origins)
+            before = case.score(release(default_forecasts, case.rows, horizon)[origins], origins)
+            if score > MOST_OVER_RELEASE * before:
+                misses.append(f"{case.name} at horizon {horizon}")
             rows.append(
                 [
                     case.name,
@@ -53,13 +58,19 @@ def own_table(cases: Iterable[Case]) -> str:
                     horizon,
                     f"{score:.4f}",
                     case.score_as,
+                    f"{score / before:.3f}",
                     PUBLISHED.get((case.name, horizon), ""),
                     f"{by_step.mean():.1%}",
                     f"{by_step.min():.1%} to {by_step.max():.1%}" if horizon > 1 else "",
                 ]
             )
-    header = ["Series", "Size", "Horizon", "Score", "As", "Best published", "Coverage", "By step"]
-    return markdown_table(header, rows)
+    header = ["Series", "Size", "Horizon", "Score", "As", f"Over commit {COMMIT}'s"]
+    table = markdown_table([*header, "Best published", "Coverage", "By step"], rows)
+    verdict = f"missed on {', '.join(misses)}" if misses else "met"
+    return (
+        f"{table}\n\nThe target is no score over {MOST_OVER_RELEASE} times the released commit's, "
+        f"in the same run. It is {verdict}."
+    )
 
 
 def change_point_line() -> str:
@@ -141,31 +152,28 @@ def peer_tables(cases: Iterable[Case]) -> str:
     )
 
 
-def _report(name: str, title: str, cases: list[Case], compared: list[Case], *notes: str) -> None:
-    machine = hardware("river", "padasip", "vowpalwabbit", "statsmodels")
-    parts = [
-        f"# {title}",
-        f"`python -m benchmarks.accuracy` on {machine}. "
-        "[The method](../../docs/auto.md#measurements). Lower scores are better.",
-        f"## AutoForecaster, with {LEVEL:.0%} intervals",
-        own_table(cases),
-        *notes,
-        "## Against each peer's best setting",
-        f"On series of {SPARSE_FROM:,} rows or more, horizons above 1 are scored here from every "
-        f"{SPARSE_EVERY}th row, for all forecasters alike.",
-        peer_tables(compared),
-    ]
-    save(name, "\n\n".join(parts))
-
-
 def main() -> None:
     for model in (cogra.AutoForecaster(), cogra.VAR()):  # compile before anything is timed
         model.learn_one(np.zeros(1))
         model.forecast()
-    design, held_out = list(design_cases()), list(held_out_cases())
-    compared = [case for case in design if case.name != "EEG with spikes"]
-    _report("accuracy.md", "Accuracy", design, compared, change_point_line())
-    _report("accuracy_held_out.md", "Accuracy on held-out series", held_out, held_out)
+    cases = [*design_cases(), *further_cases()]
+    with released_source() as source, process_in(source) as release:
+        own = own_table(cases, release)
+    machine = hardware("river", "padasip", "vowpalwabbit", "statsmodels")
+    parts = [
+        "# Accuracy",
+        f"`python -m benchmarks.accuracy` on {machine}. "
+        "[The method](../../docs/auto.md#measurements). Lower scores are better. "
+        "All these series were in view while AutoForecaster was designed.",
+        f"## AutoForecaster, with {LEVEL:.0%} intervals",
+        own,
+        change_point_line(),
+        "## Against each peer's best setting",
+        f"On series of {SPARSE_FROM:,} rows or more, horizons above 1 are scored here from every "
+        f"{SPARSE_EVERY}th row, for all forecasters alike.",
+        peer_tables(case for case in cases if case.name != "EEG with spikes"),
+    ]
+    save("accuracy.md", "\n\n".join(parts))
 
 
 if __name__ == "__main__":

@@ -66,8 +66,8 @@ def design_cases() -> Iterator[Case]:
     )
 
 
-def held_out_cases() -> Iterator[Case]:
-    """Series that had no part in the design. All but the first ship with statsmodels or river."""
+def further_cases() -> Iterator[Case]:
+    """Also in view during the design. All but the first ship with statsmodels or river."""
 
     def case(name: str, table: pd.DataFrame, horizon: int, period: int | None) -> Case:
         rows = table.to_numpy(dtype=float).copy(order="C")

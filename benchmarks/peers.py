@@ -14,6 +14,7 @@ from statsmodels.tsa.api import VAR, AutoReg
 
 import cogra
 from cogra.compiled.jit import Floats
+from cogra.forecasting.var.explosion import ExplosionError
 
 _REFIT_EVERY = 100
 _SEASONAL_SMOOTHING = ((0.05, 0.002, 0.1), (0.3, 0.002, 0.1), (0.7, 0.002, 0.1), (0.5, 0.02, 0.3))
@@ -52,7 +53,10 @@ class CograBlock(Peer):
         self.model.learn_one(row)
 
     def forecast(self, steps: int) -> Floats:
-        return np.asarray(self.model.forecast(steps))
+        try:
+            return np.asarray(self.model.forecast(steps))
+        except ExplosionError as error:  # scored as it stands, as the other peers' are
+            return np.asarray(error.forecast)
 
 
 class River(Peer):
