@@ -24,15 +24,14 @@ from benchmarks.leaderboard.tasks import COMPETITIONS, GIFT_EVAL
 from benchmarks.report import hardware, markdown_table, save
 from cogra import optim
 from cogra.compiled.jit import Floats, compiled, exact
-from cogra.forecasting.auto import engine, stream
+from cogra.forecasting.auto import engine, pool, stream
 from cogra.forecasting.auto.basics import Records, clip
 from cogra.forecasting.auto.cycles import FOUND
-from cogra.forecasting.auto.engine import _DOUBT, _INHERITED, _RIDGE
 from cogra.forecasting.auto.lags import RAW
 from cogra.forecasting.auto.learning import _LARGEST_MISS, _OUTLIER
 from cogra.forecasting.auto.mixing import charge, mix_type, reweigh
 from cogra.forecasting.auto.past import plan_cycles
-from cogra.forecasting.auto.pool import MEMBERS, PRIORS
+from cogra.forecasting.auto.pool import DOUBT, INHERITED, MEMBERS, PRIORS, RIDGE
 from cogra.forecasting.auto.readings import JUMP
 from cogra.forecasting.auto.state import State, new_state
 from cogra.forecasting.auto.steps import lay_out_steps
@@ -72,10 +71,18 @@ def _reweigh_unsilenced(
 @contextmanager
 def _priors_that_heed_silence() -> Iterator[None]:
     """The priors are compiled in, so this compiles an engine of its own, and keeps it off disk."""
-    own_engine = exact(engine.follow_rows.py_func)  # type: ignore[attr-defined]
-    own_engine._cache = NullCache()
-    with patch.multiple(engine, reweigh=_reweigh_unsilenced, follow_rows=own_engine):
+    weigh, follow = map(_uncached, (pool.weigh_members, engine.follow_rows))
+    with (
+        patch.object(pool, "reweigh", _reweigh_unsilenced),
+        patch.multiple(engine, weigh_members=weigh, follow_rows=follow),
+    ):
         yield
+
+
+def _uncached(function: Any) -> Any:
+    copy = exact(function.py_func)
+    copy._cache = NullCache()
+    return copy
 
 
 @contextmanager
@@ -200,7 +207,7 @@ def _stack(
     mixed, slopes = np.zeros_like(outcomes), np.zeros_like(priors)
     products = np.zeros((len(priors), len(priors)))
     for t in range(len(members)):
-        reweigh(mixes, t + 1, 1, priors.copy(), _DOUBT, _RIDGE, _INHERITED, slopes)
+        reweigh(mixes, t + 1, 1, priors.copy(), DOUBT, RIDGE, INHERITED, slopes)
         for k in range(len(priors)):
             mixed[t] += mixes[0]["weights"][k] * members[t, k]
         if np.isnan(outcomes[t]):

@@ -251,6 +251,8 @@ def time_index(rows: Any, single: bool) -> pd.Index | None:
         timed = isinstance(rows.name, datetime | pd.Period) and not pd.isna(rows.name)
         return pd.Index([rows.name]) if timed else None
     index = rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
+    if not single and isinstance(rows, list | tuple) and rows and isinstance(rows[0], pd.Series):
+        index = pd.Index([getattr(row, "name", None) for row in rows])
     if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
         return None
     if index.hasnans:

@@ -4,12 +4,8 @@ import json
 
 import numpy as np
 import pandas as pd
-import pytest
 from pandas.tseries.holiday import USFederalHolidayCalendar
 
-pytestmark = pytest.mark.xfail(
-    strict=True, raises=AssertionError, reason="the engine takes no bounds or holidays yet"
-)
 NOISE = np.random.default_rng(0).standard_normal(1500)
 
 

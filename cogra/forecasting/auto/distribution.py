@@ -30,6 +30,7 @@ WAY_MIX = mix_type(_WAYS)
 WAY_PRIORS = np.array([0.3, 0.4, 0.2, 0.1, 0.0])
 _DOUBT, _RIDGE, _WAIT = 30.0, 2.0, 4
 
+_SHAPE = np.log(LEVELS / (1 - LEVELS)) / (math.log(4) * DEVIATION_PER_SIZE)
 _MEDIAN = len(LEVELS) // 2
 _JUDGED = np.array([3, 5, 7, 9, 11])  # the levels that the weights are learned on
 _DENSITIES = np.array([NormalDist().pdf(score) for score in SCORES])
@@ -85,7 +86,7 @@ def draw(spreads: Records, mixes: Records, step: Record, sketch: Record, drawing
     deviation = normal + shaped * DEVIATION_PER_SIZE * sketch.measures[SHAPED]
     centre = sketch.centre + clip(weights[_USUAL] * _usual_offset(sketch), deviation)
     for i in range(len(LEVELS)):
-        drawing.quantiles[i] = centre + normal * SCORES[i] + shaped * sketch.quantiles[i]
+        drawing.quantiles[i] = centre + normal * _SHAPE[i] + shaped * sketch.quantiles[i]
 
 
 @exact
@@ -161,7 +162,7 @@ def _compare_ways(
         slope = (LEVELS[i] - (value < quantile)) * (bounds[0] < quantile < bounds[1])
         target = quantile - sketch.centre + slope * unit / _DENSITIES[i]
         for way in range(_WAYS):
-            own = widths[way] * (SCORES[i] if way < SHAPED else sketch.quantiles[i])
+            own = widths[way] * (_SHAPE[i] if way < SHAPED else sketch.quantiles[i])
             own += _usual_offset(sketch) if way == _USUAL else 0.0
             misses[way] = clip((own - target) / unit, _LARGEST_MISS) if unit > 0 else 0.0
         for way in range(_WAYS):

@@ -17,12 +17,11 @@ from cogra.forecasting.auto.exogenous import AHEAD, LEARNED, rewind, take_exog
 from cogra.forecasting.auto.holidays import holiday_effect, learn_holiday
 from cogra.forecasting.auto.lags import ADJUSTED, RAW
 from cogra.forecasting.auto.learning import remember, score_trials, write_outcomes
-from cogra.forecasting.auto.limits import bounds, extend, is_dormant
+from cogra.forecasting.auto.limits import bounds, extend, is_dormant, regularity
 from cogra.forecasting.auto.members import look_ahead, write_inputs
-from cogra.forecasting.auto.mixing import reweigh
 from cogra.forecasting.auto.outlook import write_means, write_quantiles
 from cogra.forecasting.auto.past import Past
-from cogra.forecasting.auto.pool import PRIORS
+from cogra.forecasting.auto.pool import weigh_members
 from cogra.forecasting.auto.readings import admit
 from cogra.forecasting.auto.recursive import (
     REACH,
@@ -37,8 +36,6 @@ from cogra.forecasting.auto.steps import is_tried
 from cogra.forecasting.auto.waiting import expected_noise
 from cogra.forecasting.drift import read_drift, track_drift
 from cogra.forecasting.forecaster import Transcript
-
-_DOUBT, _RIDGE, _INHERITED = 15.0, 1.0, 0.5
 
 
 @exact
@@ -132,11 +129,8 @@ def follow_rows(
                 for h in range(last_step):
                     outlook.means[column, h] = known["reading"]["level"]
                 continue
-            for k in range(len(PRIORS)):
-                scratch["weights"][k] = PRIORS[k]
             mixes, coming = scoring.mixes[column], work.seasons[column]
-            priors, slopes = scratch["weights"][:], scratch["slopes"][:]
-            reweigh(mixes, row + 1, 1, priors, _DOUBT, _RIDGE, _INHERITED, slopes)
+            weigh_members(mixes, row + 1, regularity(extent), scratch)
             spreads, ways = scoring.spreads[column], scoring.ways[column]
             settle(spreads, ways, knots, row + 1, extent["zeros"], scratch["drawing"])
             for later in range(max(work.known_rows[column], row), row + last_step + 1):

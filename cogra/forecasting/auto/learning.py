@@ -9,7 +9,7 @@ from cogra.forecasting.auto.cycles import profile_at, season_at
 from cogra.forecasting.auto.distribution import learn_distribution
 from cogra.forecasting.auto.history import keep
 from cogra.forecasting.auto.lags import ADJUSTED, RAW, push
-from cogra.forecasting.auto.limits import bounds, is_dormant, is_stuck
+from cogra.forecasting.auto.limits import bounds, is_dormant, is_intermittent, is_stuck, regularity
 from cogra.forecasting.auto.mixing import charge
 from cogra.forecasting.auto.past import Past
 from cogra.forecasting.auto.pool import MEMBERS, RECURSIVE
@@ -72,7 +72,8 @@ def score_trials(
             if not k:
                 track_recent(known.recent, outcomes[k] - mixed, scale, errors["count"])
         deviation = error_deviation(errors)
-        unit = 1 / math.sqrt(deviation * max(deviation, abs(outcomes[k] - mixed) / _OUTLIER))
+        outlier = 0.0 if is_intermittent(known.extent) else abs(outcomes[k] - mixed)
+        unit = 1 / math.sqrt(deviation * max(deviation, outlier / _OUTLIER))
         for i in range(len(MEMBERS)):
             misses[i] = clip((trial["members"][i] - mixed - error) * unit, _LARGEST_MISS)
         for i in range(len(MEMBERS)):
@@ -109,7 +110,7 @@ def remember(
     changed = reviewed and review_seasons(past, column, known, row + 1)
     offset, gain, _ = season_at(past.seasons, column, row, place)
     memory = max(_USUAL_ROWS, _USUAL_CYCLES * known.longest.rows, _USUAL_HORIZONS * horizon)
-    track_usual(bank, value - offset, 1 + gain, memory)
+    track_usual(bank, value - offset, 1 + gain, memory * (2 - regularity(known.extent)))
     if scale:
         if is_dormant(known.extent, scale, reading.gap):
             return_to_usual(bank)

@@ -29,6 +29,7 @@ EXTENT = record_type(
         ("low_returns", "i8"),  # how often the column has come back to `lowest`
         ("high_returns", "i8"),
         ("zeros", "f8"),  # their share of the values, fading
+        ("lone", "f8"),  # the share of the other values that came after a zero
         ("still", "i8"),  # values since it last moved
         ("falls", "i8"),
         ("rises", "i8"),
@@ -44,6 +45,7 @@ _SLACK = 0.5  # of the envelope, as a share of the range
 _FINEST_GRAIN = 1e-3  # in scales
 _GRAINS_TO_JUDGE = 4
 _LONG_GAP = 24
+_FEW_ZEROS, _LEAST_REGULAR, _LONE_RATE = 0.3, 0.01, 0.05
 _STUCK = 256
 _WALK_SPAN = 3.0  # a random walk of n steps rarely covers more than this many times √n
 
@@ -59,6 +61,9 @@ def extend(extent: Record, value: float, believed: bool, scale: float) -> bool:
         return False
     if not extent.count:
         extent.lowest = extent.highest = extent.last = value
+    if value:
+        rate = max(_LONE_RATE, 1 / (1 + extent.rises + extent.falls))
+        extent.lone = flush(between(extent.lone, extent.last == 0, rate))
     change, extent.last, extent.count = value - extent.last, value, extent.count + 1
     revived = change != 0 and is_stuck(extent) and 2 * extent.still > extent.count
     share = between(extent.zeros, value == 0, max(_RATE, 1 / extent.count))
@@ -89,6 +94,19 @@ def is_stuck(extent: Record) -> bool:
 
 
 @exact
+def regularity(extent: Record) -> float:
+    """1, and down to near 0 for an intermittent column: one of lone events among zeros."""
+    share = (1 - min(extent.zeros, extent.lone)) / (1 - _FEW_ZEROS)
+    return float(confine(share**6, _LEAST_REGULAR, 1.0))
+
+
+@exact
+def is_intermittent(extent: Record) -> bool:
+    """Its events are what is to be forecast, so none is an outlier."""
+    return regularity(extent) < 0.5
+
+
+@exact
 def is_dormant(extent: Record, scale: float, gap: int) -> bool:
     """Whether the column is in a long gap, with no clear trend to go on with."""
     return gap >= _LONG_GAP and extent.span <= _WALK_SPAN * scale * math.sqrt(extent.count)
@@ -99,7 +117,8 @@ def _common_divisor(first: float, second: float, finest: float) -> float:
     while second > 1e-6 * finest:
         if second < finest:
             return -1.0
-        first, second = second, abs(first - second * math.floor(first / second + 0.5))
+        rest = first % second
+        first, second = second, min(rest, second - rest)
     return first
 
 

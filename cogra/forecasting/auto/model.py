@@ -227,7 +227,8 @@ class AutoForecaster(Forecaster):
 
     def _aim(self, steps: int, exog: Floats) -> tuple[Ints, Floats]:
         """The steps on the grid that the next stamps are, and the exogenous rows on the grid."""
-        at = self._clock.upcoming_at(self.rows_seen, steps)
+        # An upgraded model has no calendar until its next row, and its steps are the stamps.
+        at = self._clock.upcoming_at(self.rows_seen, steps) if self._stream.calendar else np.arange(steps)
         if at[-1] == steps - 1:
             return at, exog
         return np.minimum(at, self._horizon - 1), gaps.spread(exog, at)

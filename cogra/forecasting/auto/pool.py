@@ -2,8 +2,10 @@
 
 import numpy as np
 
+from cogra.compiled.jit import exact
+from cogra.forecasting.auto.basics import Record, Records, between
 from cogra.forecasting.auto.direct import Design
-from cogra.forecasting.auto.mixing import mix_type
+from cogra.forecasting.auto.mixing import mix_type, reweigh
 
 DESIGNS = {
     "own_slow": Design(lags=28, forgetting=0.0005, adjusted=True),
@@ -14,9 +16,11 @@ MEMBERS = ("last", "trend", "usual", "echo", "recursive", *DESIGNS)
 LAST, TREND, USUAL, ECHO, RECURSIVE, FIRST_DIRECT = range(6)
 MIX = mix_type(len(MEMBERS))
 
-PRIORS = np.array(
-    [{"trend": 0.8, "echo": 0.1, "recursive": 0.1}.get(name, 0.0) for name in MEMBERS]
+PRIORS, _INTERMITTENT_PRIORS = (
+    np.array([priors.get(name, 0.0) for name in MEMBERS])
+    for priors in ({"trend": 0.8, "echo": 0.1, "recursive": 0.1}, {"trend": 0.15, "usual": 0.85})
 )
+DOUBT, RIDGE, INHERITED = 15.0, 1.0, 0.5
 
 REPORTED = {
     "last": ("last",),
@@ -27,3 +31,13 @@ REPORTED = {
     **{name: (name,) for name in DESIGNS},
 }
 """The columns of `AutoForecaster.weights`, and the members that each adds up."""
+
+
+@exact
+def weigh_members(mixes: Records, rows: int, regularity: float, scratch: Record) -> None:
+    """An intermittent column has few events to judge by, so it stays longer with its own priors."""
+    priors = scratch.weights[:]
+    for k in range(len(PRIORS)):
+        priors[k] = between(_INTERMITTENT_PRIORS[k], PRIORS[k], regularity)
+    doubt, ridge = DOUBT / regularity, RIDGE / regularity
+    reweigh(mixes, rows, 1, priors, doubt, ridge, INHERITED, scratch.slopes[:])

@@ -26,6 +26,7 @@ _OUTLIER = 3.0  # in deviations of the residuals
 _PRIOR_SHARE, _PRIOR_PRECISION = 0.8, 10.0
 # In standard errors of a band's noise: what is shrunk away as well, and what stands out.
 _CAUTION, _CLEAR = 0.3, 2.0
+_WARINESS = 2.0
 
 
 class Window(NamedTuple):
@@ -56,11 +57,12 @@ def new_window(allocate: Allocate, rows: int, slots: int) -> Window:
 
 @exact
 def estimate(
-    window: Window, count: int, size: int, period: float, one_signed: bool
+    window: Window, count: int, size: int, period: float, one_signed: bool, intermittent: bool
 ) -> tuple[bool, float, float]:
     """Write the first `count` values' profile in `size` slots, and take it out of them.
 
-    A cycle is `period` values long.
+    A cycle is `period` values long. `intermittent` values have no outliers and too vague a level
+    to scale by, and a few of them easily fall in step by chance.
 
     Returns whether it stands out from the noise, and the two terms of its amplitude.
     """
@@ -69,6 +71,7 @@ def estimate(
     profile = window.profile[:size]
     clear(profile)
     clear(season[:count])
+    one_signed = one_signed and not intermittent
     share, unit, limit = _PRIOR_SHARE if one_signed else 0.0, 0.0, math.inf
     # The second pass sees past gaps and outliers, which the first has no season to judge.
     for final in range(2):
@@ -93,8 +96,8 @@ def estimate(
             if fold[_SEEN, at]:
                 profile[at] += fold[0, at] / fold[_SEEN, at]
         share, deviation = _fit_amplitude(window, count, unit, share)
-        limit = _OUTLIER * deviation
-    stands_out = _shrink(fold, window.smooth, profile)
+        limit = math.inf if intermittent else _OUTLIER * deviation
+    stands_out = _shrink(fold, window.smooth, profile, _WARINESS if intermittent else 1.0)
     for i in range(count):
         values[i] -= _amplitude(trend[i], unit, share) * profile[slots[i]]
     return stands_out, 1 - share if unit else 1.0, share * unit
@@ -167,7 +170,7 @@ def _fit_amplitude(window: Window, count: int, unit: float, share: float) -> tup
 
 
 @exact
-def _shrink(fold: Floats, smooth: Floats, profile: Floats) -> bool:
+def _shrink(fold: Floats, smooth: Floats, profile: Floats, wariness: float) -> bool:
     """Replace the profile by its shrunken bands. Returns whether any stands out from the noise."""
     size, seen = len(profile), fold[_SEEN]
     filled = variance = flipped = 0.0
@@ -198,7 +201,7 @@ def _shrink(fold: Floats, smooth: Floats, profile: Floats) -> bool:
             if line:
                 noise += energy * variance / flipped
             elif energy > 0:
-                chance = math.sqrt(2 / freedom * (1 + variance / flipped))
+                chance = wariness * math.sqrt(2 / freedom * (1 + variance / flipped))
                 stands_out |= energy > noise * math.exp(_CLEAR * chance)
                 kept = max(1 - noise * (1 + _CAUTION * chance) / energy, 0.0)
                 for at in range(size):

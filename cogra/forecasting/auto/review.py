@@ -12,7 +12,7 @@ from cogra.forecasting.auto.cycles import FOUND, Seasons, phase, season_at, sort
 from cogra.forecasting.auto.earlier import choose_lookbacks
 from cogra.forecasting.auto.history import History, kept_entries
 from cogra.forecasting.auto.lags import ADJUSTED, push
-from cogra.forecasting.auto.limits import is_one_signed
+from cogra.forecasting.auto.limits import is_intermittent, is_one_signed
 from cogra.forecasting.auto.past import Past
 from cogra.forecasting.auto.periods import WINDOW, SearchScratch, find_periods, refine
 from cogra.forecasting.auto.profiles import Window, estimate, persistence
@@ -26,6 +26,7 @@ AGENDA = record_type([("due", "i8"), ("search", "i8"), ("replay", "i8")])
 _SEARCHES, _FITS, _REPLAYS = 8, 16, 8
 _FIRST_SEARCH = 8
 _LONGEST_WAIT = 1024
+_LONGEST_BRIDGE = 8  # a change across more missing rows says nothing about its own row
 _SAME_PERIOD = 0.03
 _MEMORIES_IN_A_WINDOW = 2.5
 _SHORTEST_MEMORY, _LONGEST_MEMORY = 4.0, 24.0  # in cycles
@@ -93,11 +94,12 @@ def _search(
 @exact
 def _write_changes(values: Floats, end: int, scale: float, out: Floats) -> None:
     """Each value's change from the one before it, in scales, for the rows up to `end`."""
-    last = values[slot(end - len(out) - 1, len(values))]
+    last, missing = values[slot(end - len(out) - 1, len(values))], 0
     for i in range(len(out)):
         value = values[slot(end - len(out) + i, len(values))]
         out[i] = math.nan if math.isnan(value - last) else clip((value - last) / scale, JUMP)
-        last = last if math.isnan(value) else value
+        missing = missing + 1 if math.isnan(value) else 0
+        last = last if 0 < missing <= _LONGEST_BRIDGE else value
 
 
 @exact
@@ -121,6 +123,7 @@ def _refit(
         weight, present = weight * fading, present + (not math.isnan(value))
     if present < min(2 * period, count / 4):  # after a long gap, the old profile knows more
         return
+    kind = is_one_signed(known.extent), is_intermittent(known.extent)
     for number in seasons.order[column]:
         other = seasons.cycles[column, number]
         final = other["first"] == cycle.first
@@ -132,7 +135,7 @@ def _refit(
             )
             window.slots[i] = at if at < other["slots"] else 0
         fit = estimate(
-            window, count, other["slots"], other["rows"] / block, is_one_signed(known.extent)
+            window, count, other["slots"], other["rows"] / block, *kind
         )
         if final:
             stands_out, cycle.fixed, cycle.proportional = fit

@@ -10,6 +10,16 @@ from cogra import AutoForecaster, backtest
 from forecasting.auto.streams import autoregression, errors, mse, noise, trained, wave
 
 
+def learned(model):
+    """Copies of the entries that only values can change."""
+    parts = ("coefficients", "covariance", "products", "profiles", "stretches", "losses")
+    return {
+        name: np.copy(entry)
+        for name, entry in model._state().items()
+        if name.startswith("drift") or name.endswith((*parts, "reading.scale"))
+    }
+
+
 def test_a_jump_after_a_flat_stretch_costs_only_the_jump():
     other = autoregression(1000)
     made = errors(np.c_[np.repeat([3.0, 13.0], 500), other])
@@ -22,7 +32,8 @@ def test_a_jump_after_a_flat_stretch_costs_only_the_jump():
 def test_a_signal_after_100_000_zeros_is_learned_as_by_a_new_model(earlier_rows):
     signal, model = wave(600), AutoForecaster()
     model.learn_many(np.r_[autoregression(earlier_rows), np.zeros(100_000)])
-    assert all(np.isfinite(array).all() for array in model._arrays().values())
+    assert np.isfinite(model.forecast_interval()).all()
+    assert all(np.isfinite(array).all() for array in learned(model).values())
     result = backtest(model, signal, warmup=50, level=0.9)
     assert result.mse < 1.5 * backtest(AutoForecaster(), signal, warmup=50).mse
     assert 0.8 < result.coverage < 0.97
@@ -157,17 +168,10 @@ def test_a_rare_jump_that_an_exogenous_column_explains_is_learned():
 
 def test_an_empty_row_teaches_nothing_and_takes_its_forecast():
     model = trained(np.c_[wave(300), autoregression(300)], horizon=3)
-    forecast, before = model.forecast(), {k: v.copy() for k, v in model._arrays().items()}
+    forecast, before = model.forecast(), learned(model)
     model.learn_one([np.nan, None])
-    after = model._arrays()
-    learned = ("coefficients", "covariance", "regret", "profiles", "multipliers", "scale")
-    for name in (
-        name
-        for name in before
-        if name.startswith("drift") or (name.endswith(learned) and name != "pending.scale")
-    ):
-        np.testing.assert_array_equal(after[name], before[name], err_msg=name)
-    np.testing.assert_array_equal(after["series.level"], forecast[0])
+    np.testing.assert_equal(learned(model), before)
+    np.testing.assert_array_equal(model._state()["series.reading.level"], forecast[0])
 
 
 def test_a_column_that_never_starts_is_forecast_as_zero():

@@ -48,15 +48,29 @@ def test_intervals_widen_with_the_level_and_along_a_random_walk():
     assert radii[4, 15, 0] / radii[4, 0, 0] == pytest.approx(4, rel=0.3)
 
 
-@both
-def test_intervals_widen_through_a_gap_and_narrow_after_it(make):
+def widths_around_a_gap(model):
     rows = autoregression(3000)
     rows[1000:2000] = np.nan
-    result = backtest(make(3), rows, level=0.9)
-    widths = (result.upper - result.lower)[:, :, 0]
+    result = backtest(model, rows, level=0.9)
+    return (result.upper - result.lower)[:, :, 0]
+
+
+@both
+def test_intervals_widen_in_a_gap_and_narrow_after_it(make):
+    widths = widths_around_a_gap(make(3))
+    assert (widths[1010] > 1.5 * widths[1000]).all()
+    np.testing.assert_allclose(widths[2001:2100].mean(axis=0), widths[900:1000].mean(axis=0), 0.25)
+
+
+def test_a_vars_intervals_widen_through_a_gap_as_a_random_walks_would():
+    widths = widths_around_a_gap(VAR(horizon=3, intervals=True))
     assert (np.diff(widths[1002:2001], axis=0) > 0).all()
     assert widths[1099, 0] == pytest.approx(10 * widths[1000, 0])
-    np.testing.assert_allclose(widths[2001:2100].mean(axis=0), widths[900:1000].mean(axis=0), 0.25)
+
+
+def test_a_column_that_keeps_to_a_range_has_intervals_of_about_that_range_in_a_long_gap():
+    widths = widths_around_a_gap(AutoForecaster(3))[1100:2000] / np.ptp(autoregression(1000))
+    assert 0.5 < widths.min() <= widths.max() < 2.5
 
 
 def test_the_first_value_after_a_gap_in_a_random_walk_is_covered():

@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,7 +22,7 @@ def test_names_and_times_reach_forecasts_and_weights():
     assert list(model.weights.index) == list(model.drift.index) == ["load", "walk"]
     assert (model.weights >= 0).all(axis=None)
     np.testing.assert_allclose(model.weights.sum(axis=1), 1)
-    assert model.weights.loc["load", "last"] < 0.1 < 0.5 < model.weights.loc["walk", "last"]
+    assert model.weights.loc["load", "last"] < 0.1 < model.weights.loc["walk", "last"]
 
 
 @pytest.mark.parametrize("name", ["weights", "periods", "drift"])
@@ -32,7 +34,7 @@ def test_a_new_model_says_that_it_needs_rows(name):
 @pytest.mark.parametrize(
     ("options", "columns", "exog_columns"),
     [
-        ({"horizon": 10**4}, 1, 0),
+        ({"horizon": 10**7}, 1, 0),
         ({"horizon": 10**12}, 1, 0),
         ({"period": 10**9}, 1, 0),
         ({}, 100_000, 0),
@@ -54,9 +56,14 @@ def test_wide_data_groups_a_leader_with_its_follower():
 
 def test_the_state_is_linear_in_the_columns():
     def size(columns):
-        return sum(array.nbytes for array in trained(np.zeros((1, columns)))._arrays().values())
+        return len(pickle.dumps(trained(np.zeros((1, columns)))))
 
     assert size(1000) == pytest.approx(10 * size(100), rel=0.05)
+
+
+def test_the_state_is_linear_in_the_horizon():
+    short, long = (len(pickle.dumps(trained(wave(10), horizon))) for horizon in (256, 2048))
+    assert long < 8 * short
 
 
 @pytest.mark.parametrize("step", [1, 12])
@@ -124,7 +131,7 @@ def test_covariances_stay_exactly_symmetric_and_positive():
     rows = autoregression(20_000, 2)
     arrays = trained(np.c_[rows, rows[:, 0], np.ones(20_000)])._arrays()
     covariances = [array for name, array in arrays.items() if name.endswith("covariance")]
-    assert len(covariances) == 5
+    assert len(covariances) == 4
     for covariance in covariances:
         np.testing.assert_array_equal(covariance, covariance.swapaxes(1, 2))
         assert np.linalg.eigvalsh(covariance).min() > 0

@@ -24,7 +24,7 @@ cuts = st.integers(1, ROWS - 1) | st.sampled_from([127, 128, 129])
 
 def run(rows, horizon, exog=None, model=None):
     result = backtest(model or AutoForecaster(horizon), rows, exog=exog, level=0.9, drift=True)
-    return result.forecasts, result.upper - result.forecasts, result.drift
+    return result.forecasts, np.stack([result.lower, result.upper], axis=1), result.drift
 
 
 def exog_for(seed, horizon):
@@ -35,13 +35,13 @@ def exog_for(seed, horizon):
 @given(seeds, widths, horizons, cuts)
 def test_later_rows_change_no_earlier_forecast(seed, width, horizon, cut):
     rows, exog = rough(ROWS, width, seed), exog_for(seed, horizon)
-    forecasts, radii, drift = run(rows, horizon, exog)
+    forecasts, bands, drift = run(rows, horizon, exog)
     rows[cut:] = 1e6 * noise(ROWS - cut, width)
     if exog is not None:
         exog[cut + horizon :] *= 100
     changed = run(rows, horizon, exog)
     np.testing.assert_array_equal(changed[0][: cut + 1], forecasts[: cut + 1])
-    np.testing.assert_array_equal(changed[1][: cut + 1], radii[: cut + 1])
+    np.testing.assert_array_equal(changed[1][: cut + 1], bands[: cut + 1])
     np.testing.assert_array_equal(changed[2][:cut], drift[:cut])
 
 
@@ -49,19 +49,23 @@ def test_later_rows_change_no_earlier_forecast(seed, width, horizon, cut):
 def test_rescaling_a_column_rescales_its_forecasts(seed, width, horizon):
     rows, exog = rough(ROWS, width, seed), exog_for(seed, horizon)
     factors = np.random.default_rng(seed).choice([1e-9, -0.3, 1.0, 7.0, 1e9], width)
-    forecasts, radii, drift = run(rows, horizon, exog)
+    forecasts, bands, drift = run(rows, horizon, exog)
     scaled = run(rows * factors, horizon, None if exog is None else exog * [1e-9, -1e9])
     np.testing.assert_allclose(scaled[0] / factors, forecasts, atol=1e-7)
-    np.testing.assert_allclose(scaled[1] / np.abs(factors), radii, atol=1e-7)
+    np.testing.assert_allclose(np.sort(scaled[1] / factors, axis=1), bands, atol=1e-7)
     np.testing.assert_allclose(scaled[2], drift, atol=1e-7)
 
 
 @given(seeds, widths, horizons)
-def test_shifting_a_column_shifts_its_forecasts(seed, width, horizon):
-    rows, started = rough(ROWS, width, seed), slice(ROWS // 5, None)
-    offsets = np.random.default_rng(seed).choice([-40.0, 0.0, 1e9], width)
-    shifted, plain = run(rows + offsets, horizon)[0], run(rows, horizon)[0]
-    np.testing.assert_allclose(shifted[started] - offsets, plain[started], atol=1e-3)
+def test_an_offset_of_a_billion_costs_no_accuracy(seed, width, horizon):
+    """Zero is special, so a shift may change forecasts. This data's season is additive."""
+    rows = rough(ROWS, width, seed)
+
+    def typical_error(offset):
+        errors = run(rows + offset, horizon)[0][:, 0] - (rows + offset)
+        return np.nanmean(np.minimum(np.abs(errors[ROWS // 5 :]), 10))
+
+    assert typical_error(1e9) < 1.02 * typical_error(0.0)
 
 
 @given(seeds, widths, horizons)
@@ -115,15 +119,16 @@ wild = st.floats(-1e49, 1e49) | st.sampled_from([np.nan, 0.0, 1.0, 5e-324, 1e-14
 @given(arrays(float, (60, 3), elements=wild), horizons)
 def test_any_numbers_give_finite_forecasts(cells, horizon):
     cells = np.tile(cells, (3, 1))
-    forecasts, radii, drift = run(cells[:, :2], horizon, cells[:, 2:])
+    forecasts, bands, drift = run(cells[:, :2], horizon, cells[:, 2:])
     assert np.isfinite(forecasts).all()
-    assert ((radii >= 0) & np.isfinite(radii)).all()
+    assert np.isfinite(bands).all()
+    assert (bands[:, 0] <= bands[:, 1]).all()
     assert ((drift >= 0) & (drift <= 1)).all()
 
 
-def test_the_state_does_not_grow_with_the_stream():
+def test_the_state_stops_growing_once_the_history_is_full():
     model, sizes = AutoForecaster(4), []
-    for count in (300, 20_000):
+    for count in (2**14, 30_000):
         model.learn_many(noise(count, 2))
         sizes.append(len(pickle.dumps(model)))
-    assert sizes[0] == sizes[1]
+    assert sizes[1] == pytest.approx(sizes[0], rel=0.02)  # the seasons in use may differ

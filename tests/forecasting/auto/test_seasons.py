@@ -53,9 +53,9 @@ def test_a_wrong_hint_costs_little():
     assert mse(errors(rows, period=10)[300:]) < 1.15 * mse(errors(rows)[300:])
 
 
-@pytest.mark.parametrize("period", [0, 1, -7, 2.5, "24", True])
-def test_a_hint_must_be_a_whole_number_of_rows(period):
-    with pytest.raises(ValueError, match="period must be a whole number of at least 2"):
+@pytest.mark.parametrize("period", [0, 1, -7, "24", True])
+def test_a_hint_must_be_a_number_of_rows(period):
+    with pytest.raises(ValueError, match="period must be a number of rows, at least 2"):
         AutoForecaster(period=period)
 
 
