@@ -129,7 +129,7 @@ def main() -> None:
         parts = [
             "# AutoForecaster's speed and memory",
             f"`python -m benchmarks.scaling` on one core of {hardware()}. The series are "
-            "generated, with no time stamps. Each version has its own process, and they take turns. "
+            "generated, with no time stamps. Each version has a process, and they take turns. "
             f"Times are processor times, and medians of {REPEATS}. Memory is what `tracemalloc` "
             "finds still allocated after the rows are learned.",
             f"## Time by horizon, over {ROWS:,} rows of {COLUMNS} columns",

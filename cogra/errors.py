@@ -2,7 +2,9 @@
 
 
 class DivergenceError(ArithmeticError):
-    """A model's numbers overflowed, usually under a learning rate that is too large.
+    """A model's numbers overflowed or its fed-back forecast exploded.
+
+    The usual cause is a learning rate that is too large.
 
     Examples
     --------

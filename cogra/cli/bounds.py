@@ -37,7 +37,7 @@ def parse_bounds(texts: list[str] | None) -> Stated:
 def bounds_for(stated: Stated, layout: Layout) -> Bounds:
     """What `AutoForecaster` takes as `bounds`, under the file's spelling of each name."""
     general = next((ends for names, ends in stated if names is None), None)
-    header, own = layout._all_names, dict[Hashable, Range]()
+    header, own = layout.all_names, dict[Hashable, Range]()
     for names, ends in stated:
         for column in find_columns("--bounds", [] if names is None else [names], header):
             name = header[column]

@@ -33,12 +33,12 @@ PARTLY_NEW = (
 # Version 1.
 _WINDOW = 2048
 _SHORT_PROFILE, _LONG_PROFILE = 0, 2
-_PROFILE_MEMORY = 20.0  # in cycles
 _RADII = np.array([0.6745, 1.2816, 1.6449, 1.9600, 2.5758])  # of intervals from 50% to 99%
 
 # Version 2.
 _DEPTH, _HINTED_CYCLES = 2**14, 3  # the history holds that many rows, or that many cycles
 _SMOOTHERS, _USUAL_ROWS = 24, 100
+_PROFILE_MEMORY = 24.0  # the longest, in cycles, since an old profile weighed its cycles alike
 _MOST_ALIKE = [0, 1, 1, 2, 3, 5, 6, 7]  # for each member, the number of one in version 1
 _SCORES = np.array([2.5758, 1.9600, 1.6449, 1.2816, 0.8416, 0.5244, 0.2533])  # below the median
 
@@ -54,12 +54,14 @@ def convert(config: dict[str, Any], old: State) -> State:
     knots = _knots(horizon)
     pending = {name: ring[:, rows % horizon] for name, ring in _under(old, "forecasts.").items()}
     cycles, seasons = _cycles(old, rows, hint)
+    history = _history(old, rows, hint)
     return {
         "grid_rows": rows,
         "calendar": [],  # it follows from the stamps at the next row
-        **_history(old, rows, hint),
+        **history,
         **cycles,
         **_series(old, seasons),
+        **_usual_levels(history["history.values"][:, 0], rows, cycles["cycles.rows"]),
         **_exog(old),
         **_outlook(pending, rows, horizon),
         **_regressions(old, rows, horizon, knots),
@@ -107,18 +109,23 @@ def _history(old: State, rows: int, hint: int | None) -> State:
     """A ring of values, counted back from the level.
 
     The season bridges missing changes. It also stands for the rows before the window, where a
-    hinted period needs those to be fitted again.
+    hinted period needs those to be fitted again. They offset the window's departures from it, or
+    the window would count twice.
     """
     hinted_rows = _HINTED_CYCLES * (hint or 1)
     depth, ages = max(_DEPTH, _ring_size(hinted_rows)), old["history.seasons.calendars.age"]
     counts = np.minimum(ages, max(_WINDOW, hinted_rows - 1))
     values = np.full((len(ages), 1, min(rows, depth)), np.nan)
-    for column in np.flatnonzero(old["history.readings.started"]):
+    for column in np.flatnonzero(old["history.readings.started"]).tolist():
         back = np.arange(counts[column] + 1)
         at, recorded = ages[column] - 1 - back[:-1], back[:-1] < _WINDOW
         expected = sum(own[at % period] for period, own in _profiles(old, column).items())
         changes = np.where(recorded, old["history.seasons.changes"][column, at % _WINDOW], expected)
         missing = np.isnan(changes)
+        if hint and not recorded.all():
+            phases, surprises = at % hint, np.nan_to_num(changes - expected)
+            earlier = np.bincount(phases[~recorded], minlength=hint).clip(1)
+            changes -= ~recorded * (np.bincount(phases, surprises, hint) / earlier)[phases]
         since = np.append(0, np.cumsum(np.where(missing, expected, changes)))
         since[:-1][missing] = np.nan
         values[column, 0, (rows - 1 - back) % depth] = old["history.readings.level"][column] - since
@@ -153,12 +160,8 @@ def _series(old: State, seasons: Floats) -> State:
     reading, extent = _under(old, "history.readings."), _under(old, "history.extents.")
     changes, (error, _, latest_error, _) = old["history.seasons.changes"], old["calibration.sizes"]
     level = reading["level"] + old["history.trackers.mean"] - seasons
-    smoothers = {
-        "levels": np.tile(level[:, None], _SMOOTHERS),
-        "level": level,
-        "usual": extent.pop("mean"),
-        "usual_count": np.minimum(extent["count"], _USUAL_ROWS),
-    }
+    smoothers = {"levels": np.tile(level[:, None], _SMOOTHERS), "level": level}
+    del extent["mean"]
     extent |= {
         "last": reading["level"],
         "negative": extent["lowest"] < 0,
@@ -174,6 +177,17 @@ def _series(old: State, seasons: Floats) -> State:
         **_prefixed("series.smoothers.", smoothers),
         **_prefixed("series.recent.", recent),
     }
+
+
+def _usual_levels(values: Floats, rows: int, periods: Ints) -> State:
+    """The mean of the last few whole cycles, in which the season cancels."""
+    usual, counts = np.zeros((2, len(values)))
+    for column, period in enumerate(periods.max(axis=1).clip(1)):
+        most = min(max(_USUAL_ROWS, _HINTED_CYCLES * period), values.shape[1])
+        last = values[column, (rows - 1 - np.arange(most - most % period)) % values.shape[1]]
+        counts[column] = np.isfinite(last).sum()
+        usual[column] = np.nansum(last) / max(counts[column], 1)
+    return _prefixed("series.smoothers.", {"usual": usual, "usual_count": counts})
 
 
 def _exog(old: State) -> State:

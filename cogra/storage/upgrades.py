@@ -15,7 +15,7 @@ State = dict[str, Any]
 """Named entries, each an array or something that JSON can hold."""
 
 AS_NEW = object()
-"""As the value of `"members.extra."`, leaves absent entries that begin so as a new model has them."""
+"""As the value of `"members.extra."`, lets absent entries that begin so stay as in a new model."""
 
 
 def upgrade(version: int, description: dict[str, Any], state: State) -> None:

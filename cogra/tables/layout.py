@@ -49,7 +49,7 @@ class Layout:
     ) -> None:
         self._options, self._hints = options, hints
         self._live = live
-        self._all_names = names = header.names
+        self.all_names = names = header.names
         head = first_rows(body)
         if head is None:
             raise TableError("it has a header and no rows of numbers")
@@ -134,7 +134,7 @@ class Layout:
         kinds = _column_kinds(body, columns, self._options.missing)
         known = {name.casefold() for name in self._hints.columns}
         for column, kind in kinds.items():
-            expected = self._all_names[column].casefold() in known
+            expected = self.all_names[column].casefold() in known
             if kind == Kind.EMPTY and (expected or (self._live and header.labels[column])):
                 kinds[column] = Kind.NUMBER
         numeric = [column for column in columns if kinds[column] == Kind.NUMBER]
@@ -143,20 +143,20 @@ class Layout:
         measured = [
             column
             for column in numeric
-            if self._all_names[column].casefold() in known
-            or not _is_identifier(self._all_names[column], head.text[:, column])
+            if self.all_names[column].casefold() in known
+            or not _is_identifier(self.all_names[column], head.text[:, column])
         ]
         numeric = measured or numeric
         for column in sorted(set(columns) - set(numeric)):
             unused = "ID" if header.labels[column] else "unnamed"
             reason = {Kind.EMPTY: "empty", Kind.NUMBER: unused}.get(kinds[column], "text")
-            self.left_out.setdefault(reason, []).append(self._all_names[column])
+            self.left_out.setdefault(reason, []).append(self.all_names[column])
         return numeric
 
     def _no_numbers(self, columns: list[int]) -> str:
         if self._options.columns:
             return "--columns leaves nothing to forecast besides the --time and --exog columns"
-        names = listing([self._all_names[column] for column in columns])
+        names = listing([self.all_names[column] for column in columns])
         return "it has no numeric column to forecast" + (f", only {names}" if names else "")
 
 

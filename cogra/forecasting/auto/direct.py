@@ -53,7 +53,7 @@ def new_direct(
 
 @exact
 def learn_direct(member: Direct, knots: Records, row: int, outcomes: Floats) -> None:
-    """`outcomes` is (2, columns, knots): each change that ends in `row`, raw and adjusted, or NaN."""
+    """`outcomes` is (2, columns, knots): the changes up to `row`, raw and adjusted, or NaN."""
     groups, slots = member.groups, member.features.shape[1]
     for group in range(len(groups)):
         for column in groups[group]:

@@ -1,6 +1,6 @@
 """Quantiles: a mix of five ways to draw them from a sketch, calibrated for each step and level.
 
-Three ways are normal around the mean, each with a spread that follows another of the sketch's
+Three ways are logistic around the mean, each with a spread that follows another of the sketch's
 measures. The fourth has the shape and the spread of the values at the same place in earlier cycles.
 The fifth is those values themselves. Their quantiles are averaged, with weights that follow the
 pinball loss. Each level is then stretched: further out after a miss, and further in after a hit.
@@ -84,6 +84,7 @@ def draw(spreads: Records, mixes: Records, step: Record, sketch: Record, drawing
     shaped = weights[SHAPED] * widths[SHAPED] + weights[_USUAL] * widths[_USUAL]
     # No distribution has its median further than a deviation from its mean.
     deviation = normal + shaped * DEVIATION_PER_SIZE * sketch.measures[SHAPED]
+    deviation = max(deviation, weights[_USUAL] * widths[STEADY])  # the samples may all be alike
     centre = sketch.centre + clip(weights[_USUAL] * _usual_offset(sketch), deviation)
     for i in range(len(LEVELS)):
         drawing.quantiles[i] = centre + normal * _SHAPE[i] + shaped * sketch.quantiles[i]

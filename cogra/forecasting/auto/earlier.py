@@ -66,10 +66,8 @@ def write_echo(
     for h in range(reach + 1):
         totals[h] = weights[h] = 0.0
     for cycles in range(1, _ECHO_CYCLES + 1 + int(reach / back.rows) if back.rows else 0):
-        row, weight = (
-            _earlier(past_places, back, rows - 1, places[0, TICK], cycles),
-            weight * _ECHO_FADING,
-        )
+        row = _earlier(past_places, back, rows - 1, places[0, TICK], cycles)
+        weight *= _ECHO_FADING
         start, apart = values[slot(row, size)] if row >= first else math.nan, math.nan
         nearest = max(int((cycles - _ECHO_CYCLES) * back.rows), 0) + 1
         for h in range(nearest, min(reach, int(cycles * back.rows) + 1) + 1):

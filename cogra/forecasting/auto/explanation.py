@@ -47,11 +47,8 @@ def _write_parts(
             cycle = seasons.cycles[column, number]
             if cycle["in_use"]:
                 amplitude = cycle["fixed"] + cycle["proportional"] * (level + season)
-                out[number, h] = amplitude * profile_at(
-                    cycle, seasons.profiles[column], rows + h, places[h]
-                )
+                shape = profile_at(cycle, seasons.profiles[column], rows + h, places[h])
+                out[number, h] = amplitude * shape
                 season += out[number, h]
-        out[-2, h], out[-1, h] = (
-            level,
-            holiday_effect(holidays, int(places[h, HOLIDAY]), level, season),
-        )
+        out[-2, h] = level
+        out[-1, h] = holiday_effect(holidays, int(places[h, HOLIDAY]), level, season)

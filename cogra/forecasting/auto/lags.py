@@ -52,4 +52,4 @@ def memory_prior(lags: int) -> Floats:
 @functools.cache
 def regression_prior(lags: tuple[int, ...]) -> Floats:
     """The prior variances for memories with these many lags and a constant. Models share them."""
-    return _PRIOR * np.hstack([*map(memory_prior, lags), 1.0])
+    return np.asarray(_PRIOR * np.hstack([*map(memory_prior, lags), 1.0]))

@@ -3,14 +3,14 @@
 from cogra.compiled.jit import Floats, exact
 from cogra.data.places import HOLIDAY, TICK
 from cogra.forecasting.auto.basics import Record, Records, between, confine, slot
-from cogra.forecasting.auto.earlier import gather, write_echo
+from cogra.forecasting.auto.earlier import SAMPLES, gather, write_echo
 from cogra.forecasting.auto.history import History
 from cogra.forecasting.auto.holidays import holiday_effect
-from cogra.forecasting.auto.limits import envelope
+from cogra.forecasting.auto.limits import envelope, is_intermittent
 from cogra.forecasting.auto.mixing import write_weights
 from cogra.forecasting.auto.pool import ECHO, FIRST_DIRECT, LAST, MEMBERS, RECURSIVE, TREND, USUAL
 from cogra.forecasting.auto.recursive import REACH
-from cogra.forecasting.auto.sketch import sketch_forecast, sketch_samples
+from cogra.forecasting.auto.sketch import allow_for_an_event, sketch_forecast, sketch_samples
 from cogra.forecasting.auto.smoothers import level_at
 from cogra.forecasting.auto.state import CEILING, ECHOED, FED_BACK, FLOOR, GAIN, OFFSET, REST, TERMS
 from cogra.forecasting.auto.steps import is_tried
@@ -29,9 +29,10 @@ def write_inputs(
     `places` starts at the last row, and `seasons` is a ring that has that row too.
     """
     inputs, totals, weights = scratch.inputs, scratch.echo_totals, scratch.echo_weights
+    first = max(known.span.first, rows - history.depth + 1)
     write_echo(
-        history.values[column, 0], history.places[0], max(known.span.first, rows - history.depth + 1),
-        rows, known.shortest, places, totals[: reach + 1], weights[:],
+        history.values[column, 0], history.places[0], first, rows, known.shortest, places,
+        totals[: reach + 1], weights[:],
     )  # fmt: skip
     for h in range(reach + 1):
         at = slot(rows - 1 + h, seasons.shape[1])
@@ -71,14 +72,9 @@ def look_ahead(
 
 @exact
 def _mix_members(
-    known: Record,
-    h: int,
-    offset: float,
-    gain: float,
-    direct: Floats,
-    trial: Record,
+    known: Record, h: int, offset: float, gain: float, direct: Floats, trial: Record,
     scratch: Record,
-) -> None:
+) -> None:  # fmt: skip
     """Write the trial, and move on the terms that the path is interpolated from."""
     level, scale, bank = known.reading.level, known.reading.scale, known.smoothers
     members, weights, terms = trial.members, scratch.weights, scratch.terms
@@ -103,16 +99,10 @@ def _mix_members(
     for term in range(TERMS):
         terms[0, term] = terms[1, term]
     now, seasonal = terms[1], 1 - weights[LAST]
-    now[OFFSET], now[GAIN] = (
-        seasonal,
-        seasonal * smoothed + weights[USUAL] * (bank.usual - smoothed),
-    )
-    now[ECHOED], now[FED_BACK], now[FLOOR], now[CEILING] = (
-        weights[ECHO],
-        weights[RECURSIVE],
-        floor,
-        ceiling,
-    )
+    now[OFFSET] = seasonal
+    now[GAIN] = seasonal * smoothed + weights[USUAL] * (bank.usual - smoothed)
+    now[ECHOED], now[FED_BACK] = weights[ECHO], weights[RECURSIVE]
+    now[FLOOR], now[CEILING] = floor, ceiling
     near = now[ECHOED] * echo + now[FED_BACK] * fed_back
     now[REST] = scale * mixed - (now[OFFSET] * offset + now[GAIN] * gain + near)
 
@@ -154,8 +144,11 @@ def write_sketch(
     holiday: float, sketch: Record, scratch: Record,
 ) -> None:  # fmt: skip
     sketch_forecast(sketch, known.reading, known.extent, known.recent.error, step, mean)
+    first, samples = max(known.span.first, rows - history.depth + 1), scratch.samples
     count = gather(
-        history.values[column, 0], history.places[0], max(known.span.first, rows - history.depth + 1),
-        rows, known.longest, step, place[TICK], scratch.samples[:],
+        history.values[column, 0], history.places[0], first, rows, known.longest, step,
+        place[TICK], samples[:],
     )  # fmt: skip
-    sketch_samples(sketch, scratch.samples[:count], known.span.shift + holiday, scratch.ordered[:])
+    if is_intermittent(known.extent):
+        count = allow_for_an_event(samples[:SAMPLES], count, mean / (1 - known.extent.zeros))
+    sketch_samples(sketch, samples[:count], known.span.shift + holiday, scratch.ordered[:])

@@ -56,7 +56,8 @@ def reweigh(
     """Move the weights after `rows` rows: the first anchor's every `wait`, later ones' less often.
 
     At step 1, `doubt` is the evidence at which the `priors` have half the say, and `ridge` how many
-    rows' worth they pull on the fit. An anchor's priors are `inherited` that far. `priors` is spent.
+    rows' worth they pull on the fit. An anchor's priors are `inherited` that far from the one
+    before. `priors` is overwritten.
     """
     step = 1.0
     for anchor in range(len(mixes)):

@@ -111,9 +111,8 @@ class AutoForecaster(Forecaster):
     def weights(self) -> pd.DataFrame:
         """The members' weights, averaged over near and far steps. Each column has a row of them."""
         self._require_rows("weight")
-        weights = dict(
-            zip(MEMBERS, self._stream.state.scoring.mixes["weights"].mean(axis=1).T, strict=True)
-        )
+        by_member = self._stream.state.scoring.mixes["weights"].mean(axis=1).T
+        weights = dict(zip(MEMBERS, by_member, strict=True))
         nothing = 0 * weights["last"]
         reported = {
             name: sum(map(weights.__getitem__, own), nothing) for name, own in REPORTED.items()
@@ -153,16 +152,10 @@ class AutoForecaster(Forecaster):
         at, future = self._aim(steps, future)
         stream, means = self._stream, np.empty((at[-1] + 1, width))
         stream.forecast(future, means, NO_TRANSCRIPT.scores, means)
-        pairs, parts = [], []
+        pairs, parts = [], list[Floats]()
+        known = stream.state, stream.past.seasons, stream.calendar
         for column, name in enumerate(self.columns or range(width)):
-            own = split_forecast(
-                stream.state,
-                stream.past.seasons,
-                stream.calendar,
-                column,
-                stream.rows,
-                means[:, column],
-            )
+            own = split_forecast(*known, column, stream.rows, means[:, column])
             pairs += [(name, part) for part in own]
             parts += own.values()
         return self._frame(np.array(parts).T[at], pd.MultiIndex.from_tuples(pairs))
@@ -227,8 +220,9 @@ class AutoForecaster(Forecaster):
 
     def _aim(self, steps: int, exog: Floats) -> tuple[Ints, Floats]:
         """The steps on the grid that the next stamps are, and the exogenous rows on the grid."""
-        # An upgraded model has no calendar until its next row, and its steps are the stamps.
-        at = self._clock.upcoming_at(self.rows_seen, steps) if self._stream.calendar else np.arange(steps)
+        if not self._stream.calendar:  # an upgraded model too has none until its next row
+            return np.arange(steps), exog
+        at = self._clock.upcoming_at(self.rows_seen, steps)
         if at[-1] == steps - 1:
             return at, exog
         return np.minimum(at, self._horizon - 1), gaps.spread(exog, at)

@@ -38,7 +38,7 @@ def plan_cycles(suggested: Sequence[Cycle], hints: Sequence[float]) -> tuple[Rec
         same = [cycle for cycle in given if math.isclose(cycle[0], hint, rel_tol=_SAME_PERIOD)]
         given = [cycle for cycle in given if cycle not in same]
         given.append((*same[0][:3], False) if same else (hint, ROW, hint, False))
-    cycles, first = [], 0
+    cycles, first = list[tuple[float, ...]](), 0
     for rows, axis, length, doubted in sorted(given):
         block = 1 if _FEWEST_CYCLES * rows <= depth_for(hints) else math.ceil(rows / _COARSE_SLOTS)
         blocks += [block] * (block > 1)
@@ -75,20 +75,26 @@ def with_room(past: Past, rows: int) -> Past:
     if min(rows, old.depth) <= slots:
         return past
     larger = ring_size(min(rows, old.depth))
-    values, places = (
-        np.zeros((columns, tiers, larger)),
-        np.zeros((tiers, larger, old.places.shape[2])),
-    )
+    values = np.zeros((columns, tiers, larger))
+    places = np.zeros((tiers, larger, old.places.shape[2]))
     values[:, :, :slots], places[:, :slots] = old.values, old.places
     window = new_window(np.empty, larger, len(past.window.profile))
     return past._replace(history=old._replace(values=values, places=places), window=window)
 
 
 def replanned(past: Past, cycles: Records, blocks: list[int], rows: int, same_step: bool) -> Past:
-    """The same history under other cycles. Coarse tiers begin again if the step has changed."""
+    """The same history under other cycles. Coarse tiers begin again if the step has changed.
+
+    A cycle that was already in use keeps the length of memory that it has learned.
+    """
     old = past.history
     columns, tiers, slots = old.values.shape
     new = new_past(columns, cycles, blocks, slots, old.depth)
+    before, after = past.seasons.cycles[:, None], new.seasons.cycles
+    same = (before["rows"] == after["rows"][:, :, None]) & (before["in_use"] > 0)
+    after["memory"] = np.where(
+        same.any(axis=2), (same * before["memory"]).max(axis=2), _FIRST_MEMORY
+    )
     if same_step and len(blocks) == tiers:
         return new._replace(history=old)
     history = new.history

@@ -25,6 +25,7 @@ AGENDA = record_type([("due", "i8"), ("search", "i8"), ("replay", "i8")])
 # How many times each job reads a row.
 _SEARCHES, _FITS, _REPLAYS = 8, 16, 8
 _FIRST_SEARCH = 8
+_CYCLES_TO_JUDGE = 8  # after a long gap, before a search may overrule the found periods
 _LONGEST_WAIT = 1024
 _LONGEST_BRIDGE = 8  # a change across more missing rows says nothing about its own row
 _SAME_PERIOD = 0.03
@@ -42,10 +43,10 @@ def review_seasons(past: Past, column: int, known: Record, rows: int) -> bool:
     cycles, order, agenda = seasons.cycles[column], seasons.order[column], known.agenda
     changed = False
     if rows >= agenda.search:
-        changed, age = (
-            _search(cycles, history, column, known, rows, scratch),
-            rows - known.span.first,
-        )
+        age, after_a_gap = _searchable_rows(history, column, known.span, rows)
+        if not after_a_gap or age > _CYCLES_TO_JUDGE * max(cycles[-2]["rows"], cycles[-1]["rows"]):
+            count = min(age - 1, WINDOW)
+            changed = _search(cycles, history.values[column, 0], known, rows, count, scratch)
         # A search costs about the square of the age, and tells less and less that is new.
         agenda.search = rows + 1 + min(age // _SEARCHES + age**2 // (2 * WINDOW), _LONGEST_WAIT)
         sort_cycles(cycles, order)
@@ -56,20 +57,29 @@ def review_seasons(past: Past, column: int, known: Record, rows: int) -> bool:
             was_in_use = cycle["in_use"]
             if changed or rows >= cycle["due"]:
                 _refit(seasons, history, column, known, cycle, rows, window)
-            changed, agenda.due = (
-                changed or cycle["in_use"] != was_in_use,
-                min(agenda.due, cycle["due"]),
-            )
+            changed |= cycle["in_use"] != was_in_use
+            agenda.due = min(agenda.due, cycle["due"])
     choose_lookbacks(cycles, order, known.shortest, known.longest)
     return changed
 
 
 @exact
+def _searchable_rows(history: History, column: int, span: Record, rows: int) -> tuple[int, bool]:
+    """The column's age, or if the window opens in a gap, the rows since that. And whether so."""
+    first, end = kept_entries(history, span, 0, rows)
+    values, start = history.values[column, 0], max(first, end - WINDOW)
+    opening = start
+    while start < end and math.isnan(values[slot(start, len(values))]):
+        start += 1
+    after_a_gap = start - opening > _LONGEST_BRIDGE
+    return end - (start if after_a_gap else first), after_a_gap
+
+
+@exact
 def _search(
-    cycles: Records, history: History, column: int, known: Record, rows: int, scratch: SearchScratch
+    cycles: Records, values: Floats, known: Record, end: int, count: int, scratch: SearchScratch
 ) -> bool:
-    first, end = kept_entries(history, known.span, 0, rows)
-    values, count = history.values[column, 0], min(end - first - 1, WINDOW)
+    """Search the `count` changes up to row `end`. Returns whether the found periods changed."""
     if count < _FIRST_SEARCH:
         return False
     changes, changed = scratch.changes[:count], False
@@ -79,9 +89,8 @@ def _search(
         cycle, period, length = cycles[i - FOUND], periods[i], 0.0
         for given in cycles[:-FOUND]:
             harmonic = period and given["rows"] / period == int(given["rows"] / period)
-            period = (
-                0 if harmonic or abs(period - given["rows"]) < _SAME_PERIOD * period else period
-            )
+            if harmonic or abs(period - given["rows"]) < _SAME_PERIOD * period:
+                period = 0
         if period:
             _write_changes(values, end, known.reading.scale, changes)
             length = refine(changes, period, scratch)
@@ -121,7 +130,9 @@ def _refit(
         value = values[slot(end - count + i, len(values))]
         window.values[i], window.weights[i] = value + known.span.shift, weight
         weight, present = weight * fading, present + (not math.isnan(value))
-    if present < min(2 * period, count / 4):  # after a long gap, the old profile knows more
+    lacking = min(2 * period, count / 4) - present
+    if lacking > 0:  # after a long gap, the old profile knows more
+        cycle.due = min(cycle.due, rows + block * int(1 + max(lacking, period / 4)))
         return
     kind = is_one_signed(known.extent), is_intermittent(known.extent)
     for number in seasons.order[column]:
@@ -130,13 +141,10 @@ def _refit(
         if not (final or (other["in_use"] and other["tier"] == cycle.tier)):
             continue
         for i in range(count):
-            at = int(
-                phase(other, end - count + i, places[slot(end - count + i, len(places))]) + 0.5
-            )
+            row = end - count + i
+            at = int(phase(other, row, places[slot(row, len(places))]) + 0.5)
             window.slots[i] = at if at < other["slots"] else 0
-        fit = estimate(
-            window, count, other["slots"], other["rows"] / block, *kind
-        )
+        fit = estimate(window, count, other["slots"], other["rows"] / block, *kind)
         if final:
             stands_out, cycle.fixed, cycle.proportional = fit
             cycle.in_use = stands_out or not cycle.suggested

@@ -6,7 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from cogra.compiled.jit import Floats, exact
-from cogra.forecasting.auto.basics import Record, between, confine, record_type
+from cogra.forecasting.auto.basics import Record, between, clear, confine, record_type
 from cogra.forecasting.auto.limits import is_one_signed
 
 _LOWER = (0.005, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4)
@@ -41,6 +41,17 @@ def sketch_forecast(
     sketch.centre, sketch.measures[STEADY] = mean, widening * reading.scale
     sketch.measures[PROPORTIONAL] = widening * size
     sketch.measures[RECENT] = widening * (recent_error or reading.scale)
+
+
+@exact
+def allow_for_an_event(samples: Floats, count: int, size: float) -> int:
+    """A run of zeros does not rule out a rare event of this `size`. Returns the new count."""
+    for i in range(count):
+        if samples[i]:
+            return count
+    clear(samples)
+    samples[-1] = size
+    return len(samples)
 
 
 @exact

@@ -116,6 +116,10 @@ class State(NamedTuple):
     work: Work
 
 
+def regressions(recursive: Recursive, direct: tuple[Direct, ...]) -> dict[str, Recursive | Direct]:
+    return {"recursive": recursive, **dict(zip(DESIGNS, direct, strict=True))}
+
+
 def new_state(stated: Floats, exog_columns: int, horizon: int, holidays: bool, past: int) -> State:
     """`stated` has each column's bounds, and its past may grow to `past` numbers."""
     columns = len(stated)
@@ -130,7 +134,7 @@ def new_state(stated: Floats, exog_columns: int, horizon: int, holidays: bool, p
     extents["stated_low"], extents["stated_high"] = stated.T
     for mixes, priors in ((state.scoring.mixes, PRIORS), (state.scoring.ways, WAY_PRIORS)):
         mixes["weights"] = mixes["fitted"] = priors
-    for member in (state.recursive, *state.direct):
+    for member in regressions(state.recursive, state.direct).values():
         size = len(member.prior)
         member.covariance.reshape(-1, size * size)[:, :: size + 1] = member.prior
     for member in state.direct:
@@ -158,7 +162,7 @@ def _lay_out(
     by_knot, by_anchor = (columns, knots), (columns, count_anchors(horizon))
     recursive = new_recursive(allocate, columns, horizon, exog_columns)
     direct = tuple(new_direct(allocate, d, columns, horizon, knots) for d in DESIGNS.values())
-    features = max(len(member.prior) for member in (recursive, *direct))
+    features = max(len(member.prior) for member in regressions(recursive, direct).values())
     return State(
         columns=allocate((columns,), COLUMN),
         scoring=Scoring(

@@ -1,8 +1,8 @@
 """The steps ahead at which the model learns. Those between them are interpolated.
 
-Regressions and spreads are learned at *knots*: each of the first steps, and then ever fewer. Weights
-need more evidence, and are learned at *anchors*, which lie further apart still. A *trial* is a
-forecast at one knot that is kept until its row comes, to be scored.
+Regressions and spreads are learned at *knots*: each of the first steps, and then ever fewer.
+Weights need more evidence, and are learned at *anchors*, which lie further apart still. A *trial*
+is a forecast at one knot that is kept until its row comes, to be scored.
 """
 
 import functools

@@ -12,8 +12,7 @@ from cogra.compiled.jit import Floats
 from cogra.forecasting.auto.basics import Records
 from cogra.forecasting.auto.exogenous import LEARNED
 from cogra.forecasting.auto.past import Past
-from cogra.forecasting.auto.pool import DESIGNS
-from cogra.forecasting.auto.state import State
+from cogra.forecasting.auto.state import State, regressions
 from cogra.forecasting.drift import drift_entries
 
 _FROM_SETTINGS = ("series.extent.stated_low", "series.extent.stated_high")
@@ -23,12 +22,7 @@ _CYCLE = ("length", "rows", "slots", "in_use", "due", "fixed", "proportional", "
 
 def entries(state: State, past: Past, rows: int) -> dict[str, Any]:
     """Views of the state after `rows` rows of the grid, which a save reads and a load fills."""
-    history, seasons, exogenous, scoring = (
-        past.history,
-        past.seasons,
-        state.exogenous,
-        state.scoring,
-    )
+    history, seasons, exogenous = past.history, past.seasons, state.exogenous
     named: dict[str, Any] = {
         "series": state.columns,
         "history.values": history.values[:, :, :rows],
@@ -40,11 +34,11 @@ def entries(state: State, past: Past, rows: int) -> dict[str, Any]:
         "exog": exogenous.readings[LEARNED],
         "exog.lags": exogenous.memories[LEARNED],
         "exog.features": exogenous.features[LEARNED],
-        **scoring._asdict(),
+        **state.scoring._asdict(),
         **{f"outlook.{name}": array for name, array in state.outlook._asdict().items()},
         **drift_entries(state.drift),
     }
-    for name, member in (("recursive", state.recursive), *zip(DESIGNS, state.direct, strict=True)):
+    for name, member in regressions(state.recursive, state.direct).items():
         learned = (field for field in member._fields if field not in ("prior", "design"))
         named |= {f"members.{name}.{field}": getattr(member, field) for field in learned}
     flat = dict(entry for name, array in named.items() for entry in _fields(name, array))

@@ -38,9 +38,8 @@ class Stream:
 
     def follow_calendar(self, calendar: tuple[Cycle, ...]) -> bool:
         """Go by other cycles from here on. Returns whether the history needs new places."""
-        same_step = [cycle.length for cycle in self.calendar] == [
-            cycle.length for cycle in calendar
-        ]
+        old, new = ([cycle.length for cycle in cycles] for cycles in (self.calendar, calendar))
+        same_step = old == new
         self.past = replanned(self.past, *plan_cycles(calendar, self._hints), self.rows, same_step)
         for part in ("agenda", "shortest", "longest"):
             self.state.columns[part] = 0
@@ -69,22 +68,14 @@ class Stream:
                     fill_groups(member.groups, changes)
 
     def forecast(self, exog: Floats, means: Floats, scores: Floats, quantiles: Floats) -> None:
-        """Write the `means`, as (steps, columns), and any `quantiles`, as (levels, steps, columns)."""
+        """Write the `means` as (steps, columns), and `quantiles` like them for each score."""
         bands = quantiles[None] if len(scores) else NO_TRANSCRIPT.bands
         wanted = Transcript(means[None], bands, NO_TRANSCRIPT.drift, scores)
         self._run(self._no_rows, exog, self._no_places, wanted)
 
     def _run(self, rows: Floats, exog: Floats, places: Floats, transcript: Transcript) -> None:
-        arguments = (
-            self.state,
-            self.past,
-            self._counters,
-            rows,
-            exog,
-            places,
-            self._day_share,
-            transcript,
-        )
+        kept = self.state, self.past, self._counters
+        arguments = *kept, rows, exog, places, self._day_share, transcript
         without_dispatch(engine.follow_rows, *arguments)(*arguments)
 
     def entries(self) -> dict[str, Any]:

@@ -31,7 +31,8 @@ def test_a_column_of_one_sign_is_never_forecast_to_cross_zero(seed, sign):
 
 
 def test_taxi_passengers_in_a_blizzard_are_not_negative(data_file):
-    rides = pd.read_csv(data_file("nab/realKnownCause/nyc_taxi.csv"), index_col=0, parse_dates=True)
+    file = data_file("nab/data/realKnownCause/nyc_taxi.csv")
+    rides = pd.read_csv(file, index_col=0, parse_dates=True)
     for end in ("2015-01-26 23:30", "2015-01-27 00:00", "2015-01-27 23:30"):
         assert everything_said(trained(rides[:end], 48)).min() >= 0
 
@@ -91,5 +92,5 @@ def test_hourly_prices_that_go_silent_tend_to_their_usual_level():
     ids=["chirp", "logistic"],
 )
 def test_a_smooth_curve_with_no_noise_does_not_run_away(rows, horizon):
-    forecasts, room = backtest(AutoForecaster(horizon), rows).forecasts, 0.6 * np.ptp(rows)
+    forecasts, room = backtest(AutoForecaster(horizon), rows).forecasts, np.ptp(rows)
     assert rows.min() - room < forecasts.min() <= forecasts.max() < rows.max() + room

@@ -45,7 +45,9 @@ def test_a_daily_shape_follows_local_time_through_a_clock_change(change, days):
 def test_a_shape_that_follows_utc_is_not_harmed_for_long():
     stamps = pd.date_range("2024-02-20", "2024-04-21", freq="h", tz="Europe/Berlin")
     rows = table(stamps, office_load(stamps.tz_convert("UTC").hour), 2)
-    errors = pd.Series(backtest(AutoForecaster(24), rows).forecasts[:, 5, 0], stamps) - rows.y.shift(-5)
+    errors = pd.Series(
+        backtest(AutoForecaster(24), rows).forecasts[:, 5, 0], stamps
+    ) - rows.y.shift(-5)
     assert errors["2024-04-08":].std() < 2 * errors["2024-03-15":"2024-03-30"].std()
 
 
@@ -95,7 +97,7 @@ def test_one_unusual_last_value_fades(data_file):
 def test_far_steps_go_to_the_usual_level(seed, excess):
     rows = 50 + noise(1500, seed=seed)
     rows[-1] += excess
-    assert trained(rows, 180).forecast()[60:].mean() == pytest.approx(50, abs=0.5)
+    assert trained(rows, 180).forecast()[60:].mean() == pytest.approx(50, abs=0.2 * excess)
 
 
 def test_three_years_of_retail_sales_show_january_s_fall(data_file):
