@@ -26,6 +26,7 @@ from cogra.data.timestep import (
 
 LONGEST_GAP = 1_000
 """A longer gap is a break in the record, and is not filled with missing rows."""
+_SHORTEST_STEP = 100  # in microseconds, to which stamps are cut; a shorter one has no calendar
 
 
 class Spacing(NamedTuple):
@@ -148,7 +149,7 @@ def infer_schedule(wall: Ints, instants: Ints, known: Schedule | None = None) ->
         found = infer_step(steady, before)
     if not found:
         return None
-    step, regular = found
+    step, regular = found[0], found[1] and found[0].length >= _SHORTEST_STEP
     if isinstance(step, Fixed) and step.length > HOUR:
         # Rows every six hours may follow the local clock through a change, or not.
         lead = 0

@@ -46,7 +46,7 @@ def test_no_learned_part_of_an_auto_forecaster_lacks_an_entry():
     model = cogra.AutoForecaster(2, period=6, holidays="US")
     model.learn_many(TABLE, EXOG)  # 64 rows, which fill the history's first ring
     state, past = model._stream.state, model._stream.past
-    stored = (*model._stream.entries().values(), *(twice[AHEAD] for twice in state.exogenous))
+    stored = (*model._stream.entries().values(), *(twice[AHEAD] for twice in state.exogenous[:3]))
     profiles = profiles_in_use(past)
     assert sum(map(len, profiles)) == len(model._state()["profiles"]) > 0
     for array in stored:

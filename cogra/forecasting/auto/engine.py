@@ -60,15 +60,15 @@ def follow_rows(
         row, ahead = counters[0][0], places[t * stamped :]
         if len(transcript.forecasts):
             means = transcript.forecasts[t]
-            write_means(
+            records_hold = write_means(
                 columns, outlook, exogenous, recursive.coefficients, recursive.responses, exog[t:],
                 work.effects, means,
             )  # fmt: skip
             if len(transcript.bands):
                 write_quantiles(
                     columns, history, seasons, holidays, scoring.spreads, scoring.ways, steps, row,
-                    ahead if t else outlook.places, means, transcript.scores, scratch,
-                    transcript.bands[t],
+                    ahead if t else outlook.places, means, records_hold, transcript.scores,
+                    scratch, transcript.bands[t],
                 )  # fmt: skip
         if not len(rows):
             return
@@ -130,7 +130,7 @@ def follow_rows(
                     outlook.means[column, h] = known["reading"]["level"]
                 continue
             mixes, coming = scoring.mixes[column], work.seasons[column]
-            weigh_members(mixes, row + 1, regularity(extent), scratch)
+            weigh_members(mixes, row + 1, regularity(extent), len(exog) > 0, scratch)
             spreads, ways = scoring.spreads[column], scoring.ways[column]
             settle(spreads, ways, knots, row + 1, extent["zeros"], scratch["drawing"])
             for later in range(max(work.known_rows[column], row), row + last_step + 1):

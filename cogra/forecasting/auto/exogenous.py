@@ -23,11 +23,12 @@ class Exogenous(NamedTuple):
     readings: Records  # (2, exogenous columns) of READING
     memories: Floats  # (2, exogenous columns × INPUT)
     features: Floats  # the same, in scales
+    ranges: Floats  # (exogenous columns, 2): the lowest and the highest value learned
 
 
 def new_exogenous(allocate: Allocate, columns: int) -> Exogenous:
     shape = (2, columns * INPUT)
-    return Exogenous(allocate((2, columns), READING), allocate(shape), allocate(shape))
+    return Exogenous(allocate((2, columns), READING), *map(allocate, (shape, shape, (columns, 2))))
 
 
 @exact
@@ -38,7 +39,10 @@ def take_exog(exogenous: Exogenous, which: int, values: Floats) -> bool:
     """
     event = False
     for i, value in enumerate(values):
-        reading, change = exogenous.readings[which, i], 0.0
+        reading, change, seen = exogenous.readings[which, i], 0.0, exogenous.ranges[i]
+        if which == LEARNED and not math.isnan(value):
+            seen[0] = min(seen[0], value) if reading["started"] else value
+            seen[1] = max(seen[1], value) if reading["started"] else value
         if not reading["started"]:
             start(reading, value)
         elif not math.isnan(value):
@@ -52,6 +56,14 @@ def take_exog(exogenous: Exogenous, which: int, values: Floats) -> bool:
         push(memory, remembered(change, scale), _ROOM * scale)
         standardize(exogenous.features[which, i * INPUT :][:INPUT], memory, scale, _ROOM)
     return event
+
+
+@exact
+def is_unprecedented(exogenous: Exogenous, values: Floats) -> bool:
+    beyond = False
+    for i, value in enumerate(values):
+        beyond |= value < exogenous.ranges[i, 0] or value > exogenous.ranges[i, 1]
+    return beyond
 
 
 @exact

@@ -9,7 +9,13 @@ from cogra.forecasting.auto.cycles import profile_at, season_at
 from cogra.forecasting.auto.distribution import learn_distribution
 from cogra.forecasting.auto.history import keep
 from cogra.forecasting.auto.lags import ADJUSTED, RAW, push
-from cogra.forecasting.auto.limits import bounds, is_dormant, is_intermittent, is_stuck, regularity
+from cogra.forecasting.auto.limits import (
+    bounds_given,
+    is_dormant,
+    is_intermittent,
+    is_stuck,
+    regularity,
+)
 from cogra.forecasting.auto.mixing import charge
 from cogra.forecasting.auto.past import Past
 from cogra.forecasting.auto.pool import MEMBERS, RECURSIVE
@@ -55,13 +61,14 @@ def score_trials(
     """`value` is as it was given. The column's level has moved on to it, and its extent has not."""
     if is_stuck(known.extent) and not known.reading.change:  # or every spread would shrink away
         return
-    origins, limits, misses = scoring.origins[column], bounds(known.extent), scratch.slopes
+    origins, misses = scoring.origins[column], scratch.slopes
     for k in range(len(knots)):
         knot, errors = knots[k], scoring.errors[column, k]
         step, trial = knot["step"], scoring.trials[column, knot["first"] + slot(row, knot["slots"])]
         if trial["rows"] != row + 1 or math.isnan(outcomes[k]):
             continue
-        scale = origins[slot(row + 1 - step, len(origins))]["scale"]
+        origin = origins[slot(row + 1 - step, len(origins))]
+        scale, limits = origin["scale"], bounds_given(known.extent, True, origin["level"])
         rows = 1 / trial_pace(knot, row + 1 - step)
         effect, sketch = effect_of_shocks(shocks, responses, row, step), trial["sketch"]
         trial["members"][RECURSIVE] += effect / scale
@@ -118,7 +125,7 @@ def remember(
             replay(past, column, known, row + 1)
         else:
             smooth(bank, value - offset, 1 + gain, scale)
-        weigh(bank)
+        weigh(bank, scale)
     return bool(reviewed)
 
 

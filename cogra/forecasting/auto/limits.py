@@ -147,13 +147,23 @@ def direction(extent: Record) -> int:
 
 @exact
 def bounds(extent: Record) -> tuple[float, float]:
+    return bounds_given(extent, True, extent.last)
+
+
+@exact
+def bounds_given(extent: Record, records_hold: bool, last: float) -> tuple[float, float]:
+    """The bounds of a forecast that was made when the column's value was `last`."""
+    low_returns, high_returns = (
+        extent.low_returns * records_hold,
+        extent.high_returns * records_hold,
+    )
     way = direction(extent)
-    low = _floor(extent.stated_low, extent.lowest, extent.low_returns, extent.negative)
-    high = -_floor(-extent.stated_high, -extent.highest, extent.high_returns, extent.positive)
+    low = _floor(extent.stated_low, extent.lowest, low_returns, extent.negative)
+    high = -_floor(-extent.stated_high, -extent.highest, high_returns, extent.positive)
     # What the user states prevails over what is learned.
     if low > high:
         low = high = high if math.isnan(extent.stated_low) else low
-    last = confine(extent.last, low, high)
+    last = confine(last, low, high)
     return last if way > 0 else low, last if way < 0 else high
 
 

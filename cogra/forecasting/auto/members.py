@@ -85,7 +85,7 @@ def _mix_members(
     members[TREND] = (smoothed - level + offset + gain * smoothed) * unit
     members[USUAL] = (bank.usual - level + offset + gain * bank.usual) * unit
     members[ECHO] = season + echo * unit
-    members[RECURSIVE] = season + fed_back * unit
+    members[RECURSIVE] = season + (fed_back + smoothed - level_at(bank, min(h, REACH))) * unit
     for i in range(len(MEMBERS) - FIRST_DIRECT):
         members[FIRST_DIRECT + i] = direct[i] + (season if FIRST_DIRECT + i == _OWN_SLOW else 0.0)
 

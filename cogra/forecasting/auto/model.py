@@ -1,5 +1,7 @@
 """The default forecaster."""
 
+import copy
+from collections.abc import Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -149,16 +151,16 @@ class AutoForecaster(Forecaster):
         2025-08-10    110   -10         0     0     0
         """
         (steps, width), future = self._read_request(steps, exog)
-        at, future = self._aim(steps, future)
-        stream, means = self._stream, np.empty((at[-1] + 1, width))
-        stream.forecast(future, means, NO_TRANSCRIPT.scores, means)
-        pairs, parts = [], list[Floats]()
-        known = stream.state, stream.past.seasons, stream.calendar
-        for column, name in enumerate(self.columns or range(width)):
-            own = split_forecast(*known, column, stream.rows, means[:, column])
-            pairs += [(name, part) for part in own]
-            parts += own.values()
-        return self._frame(np.array(parts).T[at], pd.MultiIndex.from_tuples(pairs))
+        parts: dict[tuple[Hashable, str], Floats] = {}
+        for stream, rows, at, ahead in self._aim(steps, future):
+            means = np.empty((at[-1] + 1, width))
+            stream.forecast(ahead, means, NO_TRANSCRIPT.scores, means)
+            known = stream.state, stream.past.seasons, stream.calendar
+            for column, name in enumerate(self.columns or range(width)):
+                own = split_forecast(*known, column, stream.rows, means[:, column])
+                for part, values in own.items():
+                    parts.setdefault((name, part), np.zeros(steps))[rows] = values[at]
+        return self._frame(np.array(list(parts.values())).T, pd.MultiIndex.from_tuples(parts))
 
     def _begin(self, columns: Columns, exog_columns: Columns) -> None:
         self._stated_bounds = bound_arrays(self._bounds, columns.names, columns.width)
@@ -218,14 +220,27 @@ class AutoForecaster(Forecaster):
             gaps.aim_at_rows(transcript, np.concatenate(positions))
         return True
 
-    def _aim(self, steps: int, exog: Floats) -> tuple[Ints, Floats]:
-        """The steps on the grid that the next stamps are, and the exogenous rows on the grid."""
-        if not self._stream.calendar:  # an upgraded model too has none until its next row
-            return np.arange(steps), exog
-        at = self._clock.upcoming_at(self.rows_seen, steps)
+    def _aim(self, steps: int, exog: Floats) -> Iterator[tuple[Stream, slice, Ints, Floats]]:
+        """Yield a stream, the stamps that it forecasts, their steps on its grid, and its exog.
+
+        Stamps that skip a day may run past the horizon. A copy goes through empty rows to those.
+        """
+        at = np.arange(steps)
+        if self._stream.calendar:  # an upgraded model too has none until its next row
+            at = self._clock.upcoming_at(self.rows_seen, steps)
         if at[-1] == steps - 1:
-            return at, exog
-        return np.minimum(at, self._horizon - 1), gaps.spread(exog, at)
+            yield self._stream, slice(None), at, exog
+            return
+        model, done, exog = self, 0, gaps.spread(exog, at)
+        while done < steps:
+            if reached := int(at[done:].searchsorted(self._horizon)):
+                yield model._stream, slice(done, done + reached), at[done:][:reached], exog
+                done += reached
+            if done < steps:
+                model, skipped = copy.deepcopy(model), min(at[-1] + 1 - self._horizon, at[done])
+                empty = np.full((skipped, len(self._stated_bounds)), np.nan)
+                model._learn(empty, exog, NO_TRANSCRIPT)
+                at, exog = at - skipped, exog[skipped:]
 
     def _predict(self, exog: Floats, out: Floats) -> bool:
         return self._write(NO_TRANSCRIPT.scores, exog, out[None])
@@ -235,10 +250,10 @@ class AutoForecaster(Forecaster):
 
     def _write(self, scores: Floats, exog: Floats, out: Floats) -> bool:
         """Write the quantiles at `scores`, or with none the means."""
-        at, exog = self._aim(out.shape[1], exog)
-        grid = np.empty((1 + len(scores), at[-1] + 1, out.shape[2]))
-        self._stream.forecast(exog, grid[0], scores, grid[1:])
-        grid[-len(out) :].take(at, axis=1, out=out, mode="clip")
+        for stream, rows, at, ahead in self._aim(out.shape[1], exog):
+            grid = np.empty((1 + len(scores), at[-1] + 1, out.shape[2]))
+            stream.forecast(ahead, grid[0], scores, grid[1:])
+            out[:, rows] = grid[-len(out) :, at]
         return bool(np.isfinite(out).all())
 
     def _drift(self) -> Floats:

@@ -6,10 +6,10 @@ from cogra.data.places import HOLIDAY
 from cogra.forecasting.auto.basics import Record, Records, clear, confine
 from cogra.forecasting.auto.cycles import Seasons, season_at
 from cogra.forecasting.auto.distribution import draw, quantile_at, stretch
-from cogra.forecasting.auto.exogenous import AHEAD, Exogenous, rewind, take_exog
+from cogra.forecasting.auto.exogenous import AHEAD, Exogenous, is_unprecedented, rewind, take_exog
 from cogra.forecasting.auto.history import History
 from cogra.forecasting.auto.holidays import holiday_effect
-from cogra.forecasting.auto.limits import bounds, direction, on_grain
+from cogra.forecasting.auto.limits import bounds_given, direction, on_grain
 from cogra.forecasting.auto.members import write_sketch
 from cogra.forecasting.auto.recursive import shock_of
 from cogra.forecasting.auto.smoothers import level_at
@@ -20,14 +20,19 @@ from cogra.forecasting.auto.state import Outlook
 def write_means(
     columns: Records, outlook: Outlook, exogenous: Exogenous, coefficients: Floats,
     responses: Floats, exog: Floats, effects: Floats, out: Floats,
-) -> None:  # fmt: skip
-    """Write the forecast to `out`, and to `effects` what the `exog` to come adds to it."""
+) -> bool:  # fmt: skip
+    """Write the forecast to `out`, and to `effects` what the `exog` to come adds to it.
+
+    Returns whether the columns' records hold, which they need not under unprecedented `exog`.
+    """
+    records_hold = True
     if len(exog):
         rewind(exogenous)
         for column in range(len(columns)):
             clear(effects[column])
         for h in range(len(out)):
             take_exog(exogenous, AHEAD, exog[h])
+            records_hold &= not is_unprecedented(exogenous, exog[h])
             for column in range(len(columns)):
                 scale = columns[column]["reading"]["scale"]
                 shock = shock_of(coefficients[column], exogenous.features[AHEAD], scale)
@@ -36,12 +41,13 @@ def write_means(
     for column in range(len(columns)):
         for h in range(len(out)):
             out[h, column] = outlook.means[column, h] + effects[column, h]
-        _keep_in_bounds(columns[column]["extent"], column, out)
+        _keep_in_bounds(columns[column]["extent"], records_hold, column, out)
+    return records_hold
 
 
 @exact
-def _keep_in_bounds(extent: Record, column: int, path: Floats) -> None:
-    (low, high), way = bounds(extent), direction(extent)
+def _keep_in_bounds(extent: Record, records_hold: bool, column: int, path: Floats) -> None:
+    (low, high), way = bounds_given(extent, records_hold, extent.last), direction(extent)
     for h in range(len(path)):
         path[h, column] = value = confine(path[h, column], low, high)
         if way:
@@ -51,8 +57,8 @@ def _keep_in_bounds(extent: Record, column: int, path: Floats) -> None:
 @exact
 def write_quantiles(
     columns: Records, history: History, seasons: Seasons, holidays: Records, spreads: Records,
-    ways: Records, steps: Records, rows: int, places: Floats, means: Floats, scores: Floats,
-    scratch: Record, out: Floats,
+    ways: Records, steps: Records, rows: int, places: Floats, means: Floats, records_hold: bool,
+    scores: Floats, scratch: Record, out: Floats,
 ) -> None:  # fmt: skip
     """Write (levels, steps, columns), given the `means` and the `places` of the rows ahead."""
     sketch, drawing = scratch.trial.sketch, scratch.drawing
@@ -76,4 +82,4 @@ def write_quantiles(
                     on_grain(known["extent"], quantile_at(drawing, scores[i])) if moved else mean
                 )
         for i in range(len(scores)):
-            _keep_in_bounds(known["extent"], column, out[i])
+            _keep_in_bounds(known["extent"], records_hold, column, out[i])

@@ -21,6 +21,7 @@ PRIORS, _INTERMITTENT_PRIORS = (
     for priors in ({"trend": 0.8, "echo": 0.1, "recursive": 0.1}, {"trend": 0.15, "usual": 0.85})
 )
 DOUBT, RIDGE, INHERITED = 15.0, 1.0, 0.5
+_FORESEEN = 0.7  # of the usual level's squared error
 
 REPORTED = {
     "last": ("last",),
@@ -34,8 +35,16 @@ REPORTED = {
 
 
 @exact
-def weigh_members(mixes: Records, rows: int, regularity: float, scratch: Record) -> None:
-    """An intermittent column has few events to judge by, so it stays longer with its own priors."""
+def weigh_members(
+    mixes: Records, rows: int, regularity: float, exog: bool, scratch: Record
+) -> None:
+    """An intermittent column has few events to judge by, so it stays longer with its own priors.
+
+    That ends where `exog` foresees the events. Without any, a regression that seems to was lucky.
+    """
+    errors = mixes[0]["products"]
+    if exog and errors[RECURSIVE, RECURSIVE] < _FORESEEN * errors[USUAL, USUAL]:
+        regularity = 1.0
     priors = scratch.weights[:]
     for k in range(len(PRIORS)):
         priors[k] = between(_INTERMITTENT_PRIORS[k], PRIORS[k], regularity)

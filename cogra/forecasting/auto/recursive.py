@@ -19,7 +19,7 @@ from cogra.forecasting.auto.least_squares import ERROR_LIMIT, RegressionScratch,
 from cogra.forecasting.auto.readings import JUMP
 
 REACH = 48
-"""How many steps it is fed back for. From there on, only the season moves."""
+"""How many steps it is fed back for. From there on, only the season and the trend move."""
 
 _LAGS = 13
 _INPUT_LAGS = 2

@@ -25,6 +25,7 @@ FADING_IN_A_GAP = 0.01
 
 _LOCAL_REACH = 15.0  # in rows
 _DRIFT_REACH = 2.0  # in lengths of the record so far
+_CLEAR_DRIFT = 1000.0  # the square of the t-value that doubles that
 _FADING = 0.99
 _ERROR_LIMIT = 4.0  # in scales
 _LEAST_FACTOR = 0.05
@@ -40,6 +41,7 @@ SMOOTHERS = record_type(
         ("level", "f8"),  # the smoothers' weighted means
         ("drift", "f8"),
         ("local", "f8"),
+        ("clarity", "f8"),  # the drift's square over the variance of an error
         ("usual", "f8"),  # the level in the long run, and the values that it has seen
         ("usual_count", "f8"),
     ]
@@ -96,7 +98,7 @@ def track_usual(bank: Record, value: float, factor: float, memory: float) -> Non
 
 
 @exact
-def weigh(bank: Record) -> None:
+def weigh(bank: Record, scale: float) -> None:
     least, base = math.inf, bank.levels[0]
     for i in range(len(_RATES)):
         least = min(least, bank.losses[i])
@@ -109,10 +111,12 @@ def weigh(bank: Record) -> None:
         drift += weight * bank.slopes[i] * (_DAMPING[i] == 1)
         local += weight * bank.slopes[i] * (0 < _DAMPING[i] < 1)
     bank.level, bank.drift, bank.local = base + level / total, drift / total, local / total
+    bank.clarity = (bank.drift / scale) ** 2 * sharpness / _TEMPERING
 
 
 @exact
 def level_at(bank: Record, step: int) -> float:
-    """Both kinds of trend level off, the drift only once it has gone on as long as it was seen."""
-    drift = bank.drift / (1 + step / (_DRIFT_REACH * bank.count + 1))
+    """Both kinds of trend level off: the drift later the longer it was seen, and the clearer."""
+    reach = _DRIFT_REACH * bank.count * (1 + bank.clarity * bank.count / _CLEAR_DRIFT)
+    drift = bank.drift / (1 + step / (reach + 1))
     return float(bank.level + step * (drift + bank.local / (1 + step / _LOCAL_REACH)))

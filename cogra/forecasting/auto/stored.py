@@ -32,6 +32,7 @@ def entries(state: State, past: Past, rows: int) -> dict[str, Any]:
         "cycles.order": seasons.order,
         "holidays": state.holidays,
         "exog": exogenous.readings[LEARNED],
+        "exog.ranges": exogenous.ranges,
         "exog.lags": exogenous.memories[LEARNED],
         "exog.features": exogenous.features[LEARNED],
         **state.scoring._asdict(),
