@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from cogra.errors import CheckpointError, DivergenceError
     from cogra.forecasting.auto.model import AutoForecaster
     from cogra.forecasting.evaluation import BacktestResult, backtest
+    from cogra.forecasting.fleet.model import Fleet
     from cogra.forecasting.forecaster import Forecaster
     from cogra.forecasting.var.model import VAR
     from cogra.loading import load
@@ -23,6 +24,7 @@ __all__ = [
     "BacktestResult",
     "CheckpointError",
     "DivergenceError",
+    "Fleet",
     "Forecaster",
     "LinearModel",
     "backtest",
@@ -38,6 +40,7 @@ _HOMES = {
     "BacktestResult": "forecasting.evaluation",
     "CheckpointError": "errors",
     "DivergenceError": "errors",
+    "Fleet": "forecasting.fleet.model",
     "Forecaster": "forecasting.forecaster",
     "LinearModel": "convex.linear",
     "SMT": "smt",

@@ -11,6 +11,7 @@ from cogra.storage.upgrades import AS_NEW, upgrade
 # Each kind that a checkpoint may name, with the module that has its class.
 _HOMES = {
     "AutoForecaster": "forecasting.auto.model",
+    "Fleet": "forecasting.fleet.model",
     "LinearModel": "convex.linear",
     "OptimizerState": "optim.state",
     "SMT": "smt",
@@ -19,7 +20,7 @@ _HOMES = {
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read back what `save` wrote: a model, an optimizer, an optimizer's state or a tracker.
+    """Read back what `save` wrote: a model, a fleet, an optimizer, its state or a tracker.
 
     A checkpoint of an earlier release is upgraded in memory, and its file stays as it is. Loading
     runs no code from the file.
@@ -76,8 +77,7 @@ def _construct(description: dict[str, Any]) -> Any:
                 "import the module that defines it before loading"
             )
         return registry[name](**config)
-    if "optimizer" in config:
-        config = config | {"optimizer": _construct(config["optimizer"])}
+    config |= {name: _construct(config[name]) for name in config.keys() & {"optimizer", "template"}}
     if (kind := description["kind"]) not in _HOMES:
         raise ValueError(f"the kind {kind!r} is unknown")
     return getattr(importlib.import_module(f"cogra.{_HOMES[kind]}"), kind)(**config)

@@ -70,6 +70,13 @@ def exact(function: Function) -> Function:
     return _kernel(function, fastmath=False)
 
 
+def concurrent(function: Function) -> Function:
+    """Let other threads run while Python calls this kernel, which should be a long one."""
+    if not INTERPRETED:
+        cast(_Kernel, function).targetoptions["nogil"] = True
+    return function
+
+
 def _kernel(function: Function, **options: bool) -> Function:
     if INTERPRETED:
         return _interpreted(function)

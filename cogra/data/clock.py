@@ -4,6 +4,7 @@ The *grid* has the rows that were given, and an empty row for each that was due 
 Row numbers count only the rows that were given.
 """
 
+import copy
 from collections.abc import Hashable, Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -64,6 +65,12 @@ class Clock:
     @property
     def schedule(self) -> Schedule | None:
         return self._track.schedule
+
+    def going_by(self, schedule: Schedule | None) -> "Clock":
+        """A copy with another's schedule, for stamps too few to show their own."""
+        other = copy.copy(self)
+        other._track = self._track._replace(schedule=schedule)
+        return other
 
     def see(self, index: pd.Index, rows: int) -> None:
         """Take in the stamps of the rows that end at row number `rows`."""
@@ -220,7 +227,7 @@ class Clock:
         return stored | {
             "step": frequency.to_json(self._frequency),
             "stamps": [stamp.isoformat() for stamp in self._latest],
-            "zone": _zone(self.last),
+            "zone": zone_name(self.last),
             "unit": self.last and self.last.unit,
         }
 
@@ -296,7 +303,7 @@ def as_integers(index: Any) -> tuple[Ints, Ints]:
     return instants if index.tz is None else microseconds(index.tz_localize(None)), instants
 
 
-def _zone(stamp: pd.Timestamp | None) -> str | None:
+def zone_name(stamp: pd.Timestamp | None) -> str | None:
     if stamp is None or stamp.tz is None:
         return None
     import pyarrow  # it names a zone whichever library made it

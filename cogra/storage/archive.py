@@ -19,11 +19,18 @@ MALFORMED = (AttributeError, EOFError, LookupError, OSError, RuntimeError, TypeE
 """What reading wrong bytes or wrong contents can raise."""
 
 
+class Pieces(list[Any]):
+    """Flat arrays that are stored as one, and joined only while it is written."""
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> Any:
+        return np.concatenate([(), *self])
+
+
 def write_archive(
     path: str | os.PathLike[str], thing: object, state: State, describe: Callable[[Any], object]
 ) -> None:
     """`describe` gives what JSON can hold in place of `thing`, and of whatever else it cannot."""
-    arrays = {name: value for name, value in state.items() if isinstance(value, np.ndarray)}
+    arrays = {name: each for name, each in state.items() if isinstance(each, np.ndarray | Pieces)}
     rest = {name: value for name, value in state.items() if name not in arrays}
     text = json.dumps({"version": FORMAT_VERSION, "object": thing, "state": rest}, default=describe)
     remove_leftovers(path)

@@ -9,7 +9,7 @@ import numpy as np
 from cogra.storage.archive import write_archive
 from cogra.storage.upgrades import AS_NEW, State
 
-__all__ = ["Checkpointable", "State", "restore_arrays"]
+__all__ = ["Checkpointable", "State", "describe", "restore_arrays"]
 
 
 class Checkpointable(ABC):
@@ -51,7 +51,7 @@ class Checkpointable(ABC):
         ...     cogra.load(f"{folder}/model.cogra").horizon
         24
         """
-        write_archive(path, self, self._state(), _describe)
+        write_archive(path, self, self._state(), describe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self._config(), self._state())
@@ -78,7 +78,7 @@ def _rebuild(cls: type[Checkpointable], config: dict[str, Any], state: State) ->
     return rebuilt
 
 
-def _describe(value: object) -> object:
+def describe(value: object) -> object:
     if isinstance(value, np.generic):
         return value.item()
     if not isinstance(value, Checkpointable):

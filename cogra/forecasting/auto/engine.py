@@ -6,7 +6,7 @@ of arrays that each is passed.
 
 import math
 
-from cogra.compiled.jit import Floats, Ints, exact
+from cogra.compiled.jit import Floats, Ints, concurrent, exact
 from cogra.compiled.vectors import copy
 from cogra.data.places import HOLIDAY
 from cogra.forecasting.auto.basics import Record, Records, between, confine, slot
@@ -38,6 +38,7 @@ from cogra.forecasting.drift import read_drift, track_drift
 from cogra.forecasting.forecaster import Transcript
 
 
+@concurrent
 @exact
 def follow_rows(
     state: State, past: Past, counters: tuple[Ints, Ints], rows: Floats, exog: Floats,

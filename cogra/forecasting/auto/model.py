@@ -272,4 +272,4 @@ class AutoForecaster(Forecaster):
     def _restore_arrays(self, state: State) -> None:
         self._stream.restore_outline(state)
         restore_arrays(self._stream.entries(), state)
-        self._stream.restore_profiles(state)
+        self._stream.restore_profiles(state["profiles"])

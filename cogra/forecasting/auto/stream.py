@@ -1,5 +1,6 @@
 """The compiled engine with its state: rows of the grid go in, and forecasts come out."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -84,20 +85,30 @@ class Stream:
 
     def outline(self) -> State:
         """The rest of a checkpoint: what the entries' shapes depend on, and the profiles."""
-        calendar, profiles = [list(cycle) for cycle in self.calendar], profiles_in_use(self.past)
-        return {
-            "grid_rows": self.rows,
-            "calendar": calendar,
-            "profiles": np.hstack([[], *profiles]),
-        }
+        calendar = [list(cycle) for cycle in self.calendar]
+        return {"grid_rows": self.rows, "calendar": calendar, "profiles": self.profiles()}
+
+    def profiles(self) -> Floats:
+        return np.concatenate([(), *profiles_in_use(self.past)])
+
+    def bookmark(self) -> Callable[[], None]:
+        """A function that brings back the present outline, for other entries to fill."""
+        kept, rows = (self.past, self.calendar, self._day_share), self.rows
+
+        def rewind() -> None:
+            self.past, self.calendar, self._day_share = kept
+            self._counters[0][0] = rows
+            self.past.history.values[:, :, rows:] = 0
+
+        return rewind
 
     def restore_outline(self, stored: State) -> None:
         self.follow_calendar(tuple(Cycle(*cycle) for cycle in stored["calendar"]))
         self._counters[0][0] = stored["grid_rows"]
         self.past = with_room(self.past, self.rows)
 
-    def restore_profiles(self, stored: State) -> None:
-        views, joined = profiles_in_use(self.past), stored["profiles"]
+    def restore_profiles(self, joined: Floats) -> None:
+        views = profiles_in_use(self.past)
         if sum(map(len, views)) != len(joined):
             raise ValueError("the profiles do not match their cycles")
         for view in views:

@@ -6,7 +6,7 @@ A model's `inputs` are its last rows, newest first, and then the latest exogenou
 import math
 from typing import Any, NamedTuple
 
-from cogra.compiled.jit import Floats, Ints, flush, kernel
+from cogra.compiled.jit import Floats, Ints, concurrent, flush, kernel
 from cogra.compiled.pointers import pin
 from cogra.compiled.vectors import copy, dot, span
 from cogra.convex.affine import apply, differentiate
@@ -126,6 +126,7 @@ def _learn_rows(
     return True
 
 
+@concurrent
 @kernel
 def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecasts: Floats) -> bool:
     """Predict and then learn each row. False if the model diverged on the way."""
@@ -134,6 +135,7 @@ def learn_rows(step: Step, buffers: Buffers, rows: Floats, exog: Floats, forecas
     return _learn_rows(step, buffers, rows, exog, forecasts, rows.shape[1])
 
 
+@concurrent
 @kernel
 def learn_rows_in_detail(
     step: Step, buffers: Buffers, flight: InFlight, calibration: Calibration, replay: Replay,

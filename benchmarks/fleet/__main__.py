@@ -1,0 +1,7 @@
+from benchmarks.fleet import library
+from benchmarks.report import hardware, save
+
+if __name__ == "__main__":
+    opening = f"`python -m benchmarks.fleet` on {hardware('pandas', 'statsforecast', 'river')}."
+    sections = [part.section() for part in (library,)]
+    save("fleet.md", "\n\n".join(["# Many series", opening, *sections]))

@@ -1,0 +1,98 @@
+"""A Fleet beside AutoETS, on one core and on all, afresh and from its checkpoint."""
+
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pandas as pd
+
+import cogra
+from benchmarks.fleet.series import DAYS, HORIZON, sales
+from benchmarks.report import markdown_table
+
+SERIES, ETS_SAMPLE, ROUNDS = 10_000, 100, 3
+
+
+def learn(table: pd.DataFrame, workers: int | None = None) -> cogra.Fleet:
+    fleet = cogra.Fleet(cogra.AutoForecaster(HORIZON), workers=workers, progress=False)
+    fleet.learn_many(table)
+    return fleet
+
+
+def forecast(table: pd.DataFrame, workers: int | None = None) -> object:
+    return learn(table, workers).forecast()
+
+
+def auto_ets(table: pd.DataFrame) -> object:
+    from statsforecast import StatsForecast
+    from statsforecast.models import AutoETS
+
+    rival = StatsForecast([AutoETS(season_length=7)], freq="D", n_jobs=joblib.cpu_count())
+    return rival.forecast(df=table, h=HORIZON)
+
+
+def add_a_day(saved: Path, day: pd.DataFrame) -> None:
+    fleet = cogra.load(saved)
+    fleet.learn_many(day)
+    fleet.save(saved.with_name("next"))
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def kilobytes_each(table: pd.DataFrame, path: Path) -> float:
+    fleet = learn(table)
+    fleet.save(path)
+    return path.stat().st_size / len(fleet) / 1000
+
+
+def section() -> str:
+    longer = sales(SERIES, DAYS + 1)
+    is_new = longer["ds"] == longer["ds"].max()
+    table, cores = longer[~is_new], joblib.cpu_count()
+    for warm_up in (forecast, auto_ets):
+        warm_up(table[: 4 * DAYS])
+    with tempfile.TemporaryDirectory() as folder:
+        saved = Path(folder) / "fleet"
+        monthly = kilobytes_each(sales(1000, 50, "MS"), saved)
+        daily = kilobytes_each(table, saved)
+        work: dict[str, Callable[[], object]] = {
+            "all": partial(forecast, table),
+            "ets": partial(auto_ets, table[: ETS_SAMPLE * DAYS]),
+            "one": partial(forecast, table, 1),
+            "tenth": partial(forecast, table[: SERIES // 10 * DAYS]),
+            "afresh": partial(learn, longer),
+            "day": partial(add_a_day, saved, longer[is_new]),
+        }
+        rounds = [[seconds(each) for each in work.values()] for _ in range(ROUNDS)]
+    times = dict(zip(work, np.transpose(rounds), strict=True))
+    times["ets"] *= SERIES / ETS_SAMPLE
+    compared = {
+        "statsforecast's AutoETS, over a Fleet": ("ets", "all"),
+        f"One worker, over {cores}": ("one", "all"),
+        f"{SERIES:,} series, over {SERIES // 10:,}": ("all", "tenth"),
+        "Loading, learning one more day and saving, over learning afresh": ("day", "afresh"),
+    }
+    rows = [
+        [name, f"{np.median(times[a] / times[b]):.3g}"]
+        + [f"{np.median(times[side]):,.1f} s" for side in (a, b)]
+        for name, (a, b) in compared.items()
+    ]
+    return f"""## The library
+
+{SERIES:,} generated daily series of {DAYS} rows are learned and forecast {HORIZON} steps ahead,
+from a DataFrame, by `AutoForecaster` with no hint. AutoETS is told the week, gets the same {cores}
+cores, and is timed on the first {ETS_SAMPLE} series. Wall times and ratios are medians of {ROUNDS}
+rounds, after compilation. Learning afresh includes neither a forecast nor a save.
+
+{markdown_table(["Time of", "Ratio", "The first", "The second"], rows)}
+
+In the checkpoint, such a series takes {daily:,.1f} KB, and one of 50 monthly rows
+{monthly:,.1f} KB."""

@@ -1,0 +1,1 @@
+"""One module for each outside library. Each needs the extra of its name."""

@@ -1,0 +1,1 @@
+"""Many series in one long table, with a model for each."""

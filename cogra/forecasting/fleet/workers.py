@@ -1,0 +1,49 @@
+"""Share batches of series among threads. The models' kernels let go of the interpreter's lock."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from tqdm.auto import tqdm
+
+Item = TypeVar("Item")
+Batch = TypeVar("Batch")
+Result = TypeVar("Result")
+
+_CELLS_IN_A_BATCH = 2**14  # about a tenth of a second
+_CELLS_TO_MOUNT = 16  # take as long as moving a series in and out of a model
+_CELLS_TO_SHARE = 48  # with fewer for each series, threads only wait for each other
+
+
+def in_batches(series: Sequence[Item], cells: int) -> Iterator[Sequence[Item]]:
+    """`cells` is how many each of them has to learn."""
+    size = max(_CELLS_IN_A_BATCH // (cells + _CELLS_TO_MOUNT), 1)
+    return (series[start : start + size] for start in range(0, len(series), size))
+
+
+def count_threads(workers: int | None, series: int, cells: int) -> int:
+    if series < 2 or cells < _CELLS_TO_SHARE * series:
+        return 1
+    if workers is None:
+        import joblib  # it heeds a container's quota
+
+        return int(joblib.cpu_count())
+    return workers
+
+
+def work_through(
+    work: Callable[[Batch], Result], batches: Sequence[Batch], sizes: Sequence[int], threads: int,
+    action: str | None,
+) -> Iterator[Result]:  # fmt: skip
+    """Results in the batches' order. With an `action`, slow work shows a bar on a terminal."""
+    hidden = None if action else True
+    bar = tqdm(desc=action, total=sum(sizes), unit=" series", delay=2, leave=False, disable=hidden)
+    pool = ThreadPoolExecutor(threads)
+    try:
+        results = pool.map(work, batches) if threads > 1 else map(work, batches)
+        for size, result in zip(sizes, results, strict=True):
+            bar.update(size)
+            yield result
+    finally:
+        pool.shutdown(cancel_futures=True)
+        bar.close()
