@@ -25,7 +25,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/library.md", "docs/traces.md"])
+@pytest.mark.parametrize(
+    "name", ["README.md", "docs/fleet.md", "docs/library.md", "docs/traces.md"]
+)
 def test_python_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = "\n".join(blocks(ROOT / name, "pycon"))

@@ -20,16 +20,23 @@ _FROM_SETTINGS = ("series.extent.stated_low", "series.extent.stated_high")
 _CYCLE = ("length", "rows", "slots", "in_use", "due", "fixed", "proportional", "memory")
 
 
-def entries(state: State, past: Past, rows: int) -> dict[str, Any]:
-    """Views of the state after `rows` rows of the grid, which a save reads and a load fills."""
-    history, seasons, exogenous = past.history, past.seasons, state.exogenous
-    named: dict[str, Any] = {
-        "series": state.columns,
+def past_entries(past: Past, rows: int) -> dict[str, Any]:
+    """Views of the past after `rows` rows of the grid, which a save reads and a load fills."""
+    history, seasons = past.history, past.seasons
+    return {
         "history.values": history.values[:, :, :rows],
         "history.places": history.places[:, :rows],
-        "history.tiers": history.tiers,
+        **dict(_fields("history.tiers", history.tiers)),
         **{f"cycles.{name}": seasons.cycles[name] for name in _CYCLE},
         "cycles.order": seasons.order,
+    }
+
+
+def state_entries(state: State) -> dict[str, Any]:
+    """Such views of the rest, which hold for as long as the model does."""
+    exogenous = state.exogenous
+    named: dict[str, Any] = {
+        "series": state.columns,
         "holidays": state.holidays,
         "exog": exogenous.readings[LEARNED],
         "exog.ranges": exogenous.ranges,

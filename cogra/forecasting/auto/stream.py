@@ -1,6 +1,7 @@
 """The compiled engine with its state: rows of the grid go in, and forecasts come out."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from cogra.forecasting.auto.grouping import GROUP_SIZE, GROUPING_ROW, fill_group
 from cogra.forecasting.auto.history import PLACE
 from cogra.forecasting.auto.past import depth_for, new_past, plan_cycles, replanned, with_room
 from cogra.forecasting.auto.state import new_state
-from cogra.forecasting.auto.stored import entries, profiles_in_use
+from cogra.forecasting.auto.stored import past_entries, profiles_in_use, state_entries
 from cogra.forecasting.forecaster import NO_TRANSCRIPT, Transcript
 from cogra.storage.checkpoint import State
 
@@ -81,7 +82,11 @@ class Stream:
 
     def entries(self) -> dict[str, Any]:
         """Views of all that `restore` fills by name."""
-        return entries(self.state, self.past, self.rows)
+        return self.lasting_entries | past_entries(self.past, self.rows)
+
+    @cached_property
+    def lasting_entries(self) -> dict[str, Any]:
+        return state_entries(self.state)
 
     def outline(self) -> State:
         """The rest of a checkpoint: what the entries' shapes depend on, and the profiles."""
@@ -99,6 +104,7 @@ class Stream:
             self.past, self.calendar, self._day_share = kept
             self._counters[0][0] = rows
             self.past.history.values[:, :, rows:] = 0
+            self.state.work.direct[:] = 0  # a member writes none until it has its groups
 
         return rewind
 

@@ -24,21 +24,21 @@ class Axis(NamedTuple):
     def is_dated(self) -> bool:
         return self.kind != Axis().kind
 
-    def index(self, times: Ints) -> pd.Index:
+    def labels(self, times: Ints) -> pd.Index:
         if not self.is_dated:
             return pd.Index(times)
         if self.kind == "periods":
-            return pd.PeriodIndex.from_ordinals(times, freq=self.detail)  # type: ignore[attr-defined, no-any-return]
+            return pd.PeriodIndex.from_ordinals(times, freq=str(self.detail))
         index = index_of(times)
         return index.tz_localize("UTC").tz_convert(self.detail) if self.detail else index
 
     def column(self, times: Ints) -> pd.Index:
-        """`index`, in the unit that the caller's stamps have."""
-        index = self.index(times)
+        """`labels`, in the unit that the caller's stamps have."""
+        index = self.labels(times)
         return index.as_unit(self.unit) if isinstance(index, pd.DatetimeIndex) else index
 
-    def spell(self, time: int) -> str:
-        return str(self.index(np.array([time]))[0])
+    def spell(self, time: Any) -> str:
+        return str(self.labels(np.array([time]))[0])
 
 
 def read_times(column: pd.Series, known: Axis | None) -> tuple[Ints, Axis]:
@@ -61,7 +61,7 @@ def integers(index: Any) -> Ints:
     if isinstance(index, pd.DatetimeIndex):
         return microseconds(index)
     if isinstance(index, pd.PeriodIndex):
-        return np.asarray(index.asi8)  # type: ignore[attr-defined]
+        return np.asarray(index.asi8)
     return np.asarray(index.to_numpy(np.int64, na_value=UNKNOWN))
 
 

@@ -9,7 +9,8 @@ import pandas as pd
 from cogra.compiled.jit import Floats
 from cogra.data.clock import Clock, Stretch
 from cogra.forecasting.auto.model import AutoForecaster
-from cogra.forecasting.fleet.cohorts import Cohort, Series, layout_of, pack, unpack
+from cogra.forecasting.auto.stored import past_entries
+from cogra.forecasting.fleet.cohorts import Cohort, Layout, Series, layout_of, pack, unpack
 from cogra.forecasting.forecaster import NO_EXOG, Batch, Forecaster, Transcript
 
 
@@ -43,10 +44,10 @@ class _Port:
             array[...] = part
         return self._flat[:0] if numbers is None else numbers[len(self._flat) :]
 
-    def read(self, rest: Floats) -> Floats:
+    def read(self, *rest: Floats) -> Floats:
         for array, part in self._pairs:
             part[...] = array
-        return np.concatenate((self._flat, rest))
+        return np.concatenate((self._flat, *rest))
 
 
 class Bench:
@@ -54,13 +55,11 @@ class Bench:
 
     _shared: tuple[str, ...] = ()
     """The arrays that the stamps alone decide."""
-    _rest: tuple[str, ...] = ()
-    """The array whose length differs within a cohort, if there is one."""
 
     def __init__(self, model: Any) -> None:
         self.model, self._rows = model, model.rows_seen
-        shared, own = self._arrays()
-        self._shared_port, self._port = _Port(shared), _Port(own)
+        self._views = self._lasting()
+        self._shared_port, self._port = _Port(self._common()), _Port(self._own(self._views))
         self._index: pd.Index | None = None
 
     def mount(self, numbers: Floats) -> None:
@@ -75,46 +74,53 @@ class Bench:
         self._feed(values, exog, None, transcript)
 
     def numbers(self) -> Floats:
-        return self._port.read(np.zeros(0))
+        return self._port.read()
 
     def cohort(self, **position: Any) -> Cohort:
         """The one that the series now form. No more can be mounted after they have learned."""
         if self._index is not None:
             self.model._clock.see(self._index, self.model.rows_seen)
-        shared, own = self._arrays()
-        entries = self.model._state()
+        shared, entries = self._common(), self.model._state()
         entries = {k: v for k, v in entries.items() if not isinstance(v, np.ndarray)}
-        rest = [(name, np.dtype(float).str, (-1,)) for name in self._rest]
-        return Cohort(entries, pack(shared), layout_of(shared), layout_of(own) + rest, **position)
+        return Cohort(entries, pack(shared), layout_of(shared), self._layout(), **position)
 
     def _feed(self, values: Floats, exog: Floats, index: Any, transcript: Transcript) -> None:
         model, exog = self.model, exog if exog.size else NO_EXOG
         model._feed(Batch(values, model._columns, exog, model._exog_columns, index), transcript)
 
-    def _arrays(self) -> tuple[dict[str, Any], dict[str, Any]]:
-        own = self._views()
-        return {name: own.pop(name) for name in self._shared}, own
-
-    def _views(self) -> dict[str, Any]:
+    def _lasting(self) -> dict[str, Any]:
         return dict(self.model._arrays())
+
+    def _past(self) -> dict[str, Any]:
+        return {}
+
+    def _own(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        return {name: array for name, array in arrays.items() if name not in self._shared}
+
+    def _common(self) -> dict[str, Any]:
+        arrays = self._views | self._past()
+        return {name: arrays[name] for name in self._shared}
+
+    def _layout(self) -> Layout:
+        return layout_of(self._own(self._views | self._past()))
 
 
 class AutoBench(Bench):
-    _shared = ("history.places", "outlook.places")
-    _rest = ("profiles",)
+    """A stream's past may get new arrays as it learns, so it has no lasting port to be read by."""
 
-    def __init__(self, model: AutoForecaster) -> None:
+    _shared = ("history.places", "outlook.places")
+
+    def __init__(self, model: Any) -> None:
+        self._stream = model._stream
         super().__init__(model)
-        self._stream, self._past = model._stream, model._stream.past
-        self._rewind = self._stream.bookmark()
+        self._past_port, self._rewind = _Port(self._own(self._past())), self._stream.bookmark()
         model._clock = _RepeatingClock(model._clock)
-        self._exits = {self._stream.rows: self._port}
 
     def mount(self, numbers: Floats) -> None:
         self.model._counter[0] = self._rows
         self._rewind()
         self._shared_port.fill()
-        self._stream.restore_profiles(self._port.fill(numbers))
+        self._stream.restore_profiles(self._past_port.fill(self._port.fill(numbers)))
 
     def learn(
         self, values: Floats, exog: Floats, index: pd.Index | None, transcript: Transcript
@@ -122,15 +128,16 @@ class AutoBench(Bench):
         self._feed(values, exog, index, transcript)
 
     def numbers(self) -> Floats:
-        stream = self._stream
-        if stream.past is not self._past:  # each series has had new arrays made
-            return pack(self._arrays()[1] | {"profiles": stream.profiles()})
-        if stream.rows not in self._exits:
-            self._exits[stream.rows] = _Port(self._arrays()[1])
-        return self._exits[stream.rows].read(stream.profiles())
+        return self._port.read(pack(self._own(self._past())), self._stream.profiles())
 
-    def _views(self) -> dict[str, Any]:
-        return dict(self.model._stream.entries())
+    def _lasting(self) -> dict[str, Any]:
+        return dict(self._stream.lasting_entries)
+
+    def _past(self) -> dict[str, Any]:
+        return past_entries(self._stream.past, self._stream.rows)
+
+    def _layout(self) -> Layout:
+        return [*super()._layout(), ("profiles", np.dtype(float).str, (-1,))]
 
 
 class _RepeatingClock(Clock):

@@ -68,7 +68,7 @@ def teacher(template: Forecaster, axis: Axis, exam: Exam | None) -> Callable[[Le
         times, before = lesson.times, lesson.pupils[0].series.cohort
         bench = bench_for(model_of(template, lesson.pupils[0].series))
         width, outcome, learned = len(bench.model.columns), Outcome({}, {}, {}), {}
-        index, at, step = axis.index(times), np.arange(len(times)), 0
+        index, at, step = axis.labels(times), np.arange(len(times)), 0
         if not axis.is_dated:
             at, step = count_rows(times, before.last, before.step)
         stamps = index if axis.is_dated else None

@@ -107,8 +107,8 @@ class Fleet(Checkpointable):
         self.progress = progress
         self.metadata: dict[str, Any] = {}
         self._series: dict[Hashable, Series] = {}
-        self._values, self._axis, self._table_kind = self._chosen, Axis(), None
-        self._table_kind: Kind | None
+        self._values, self._axis = self._chosen, Axis()
+        self._table_kind: Kind | None = None
         self._id_types: dict[Hashable, Any] = dict.fromkeys(self._id)
         self._unlearned: dict[Hashable, str] = {}
         self._unanswered: dict[Hashable, str] = {}
@@ -341,12 +341,14 @@ class Fleet(Checkpointable):
             raise ValueError(
                 f"the table has the unknown column {unknown[0]!r}; the fleet has {values}"
             )
+        if getattr(self._template, "holidays", None) and table.ids and not table.axis.is_dated:
+            raise ValueError("holidays need time stamps; name a column of dates with time=")
         new = new_series(self._template, values, self._exog)
         check_size(self._series, table.ids, new)
         rows = self._split(table, values + self._exog, ends)
         self._values, self._axis = values, table.axis
         self._table_kind, self._id_types = table.kind, table.id_types
-        failures, scores = dict(table.faults), {}
+        failures, scores = dict(table.faults), dict[Hashable, Floats]()
         try:
             self._teach(plan_lessons(rows, self._series, new), exam, failures, scores)
         finally:

@@ -93,7 +93,7 @@ class Reader:
         at = rows.times.searchsorted(times).clip(max=len(rows.times) - 1)
         if (absent := rows.times[at] != times).any():
             raise LookupError(f"exog has no row for {self._axis.spell(times[absent][0])}")
-        return rows.cells[at]
+        return np.asarray(rows.cells[at])
 
 
 def _cohorts(fleet: Iterable[Series]) -> Iterable[Cohort]:

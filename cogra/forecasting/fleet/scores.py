@@ -67,4 +67,5 @@ class Marker:
             if len(bands):
                 coverage = mean((bands[origins, 0] <= targets) & (targets <= bands[origins, 1]))
             own = mse, mean(abs(errors)), mean(errors), mean(abs(targets))
-            return np.c_[count, *own, rivals.min(axis=0), np.take(self._periods, best), coverage]
+            rival = rivals.min(axis=0), np.take(self._periods, best)
+            return np.column_stack((count, *own, *rival, coverage))

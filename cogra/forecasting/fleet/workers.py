@@ -13,6 +13,7 @@ Result = TypeVar("Result")
 _CELLS_IN_A_BATCH = 2**14  # about a tenth of a second
 _CELLS_TO_MOUNT = 16  # take as long as moving a series in and out of a model
 _CELLS_TO_SHARE = 48  # with fewer for each series, threads only wait for each other
+_SECONDS_UNSEEN = 2
 
 
 def in_batches(series: Sequence[Item], cells: int) -> Iterator[Sequence[Item]]:
@@ -37,7 +38,14 @@ def work_through(
 ) -> Iterator[Result]:  # fmt: skip
     """Results in the batches' order. With an `action`, slow work shows a bar on a terminal."""
     hidden = None if action else True
-    bar = tqdm(desc=action, total=sum(sizes), unit=" series", delay=2, leave=False, disable=hidden)
+    bar = tqdm(
+        desc=action,
+        total=sum(sizes),
+        leave=False,
+        disable=hidden,
+        unit=" series",
+        delay=_SECONDS_UNSEEN,
+    )
     pool = ThreadPoolExecutor(threads)
     try:
         results = pool.map(work, batches) if threads > 1 else map(work, batches)

@@ -213,3 +213,40 @@ def test_the_naive_rival_takes_the_best_season():
     rising = sales("rising", rows=70).assign(y=np.arange(70.0))
     scores = cogra.Fleet(auto()).backtest(pd.concat([weekly, rising]))
     assert scores[["naive_period", "naive_mse"]].to_numpy().tolist() == [[1, 11], [7, 0]]
+
+
+def test_holidays_reach_each_series_and_need_dates():
+    def make():
+        return cogra.AutoForecaster(5, holidays="US", bounds=(0, 21))
+
+    table = pd.concat([sales("a", rows=183, seed=1), sales("b", rows=183, seed=2)])
+    forecast = fleet_of(table, make).forecast()["y"]
+    np.testing.assert_array_equal(forecast[5:], alone(table, make)["b"].forecast()["y"])
+    with pytest.raises(ValueError, match="holidays need time stamps"):
+        fleet_of(table.drop(columns="ds"), make, time=None)
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_progress_shows_on_a_terminal_if_it_is_wanted(progress, monkeypatch, capsys):
+    monkeypatch.setattr(workers, "_SECONDS_UNSEEN", 0)
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    fleet_of(ragged(), progress=progress)
+    assert ("0/8" in capsys.readouterr().err) == progress
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_series_that_pass_through_one_model_leave_nothing_in_it(seed):
+    """Wide, seasonal and long enough for groups, a coarse tier and cycles that only some use."""
+    generator, hours = np.random.default_rng(seed), pd.date_range("2024", periods=700, freq="h")
+    width, fleet, models, parts = (1, 3, 18)[seed], cogra.Fleet(auto()), {}, []
+    for key, period in enumerate([24, 11, 1, 168]):
+        wave = 5 * np.sin(2 * np.pi * np.arange(700) / period)[:, None]
+        rows = pd.DataFrame(wave + generator.normal(size=(700, width)), hours).add_prefix("y")
+        rows = rows.mask(generator.random(rows.shape) < 0.1 * (key % 2)).drop(hours[300:330])
+        models[key] = auto()
+        models[key].learn_many(rows)
+        parts.append(rows.assign(unique_id=key).rename_axis("ds"))
+    for end in [*np.sort(generator.choice(hours, 6)), hours[-1]]:
+        fleet.learn_many(pd.concat(part[:end] for part in parts))
+    for key, model in models.items():
+        np.testing.assert_equal(fleet[key]._arrays(), model._arrays())

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import cogra
+from cogra.storage import upgrades
 
 from forecasting.long_tables import assert_same, auto, fleet_of, ragged, sales, var
 
@@ -100,3 +101,19 @@ def test_a_damaged_checkpoint_is_refused(tmp_path):
     path.write_bytes(damaged)
     with pytest.raises(cogra.CheckpointError, match="damaged"):
         cogra.load(path)
+
+
+def test_a_series_goes_through_the_upgrades_of_its_model(monkeypatch):
+    table, version = sales("a"), upgrades.FORMAT_VERSION
+    states, seen = fleet_of(table[:120]).export_states(), []
+    monkeypatch.setitem(upgrades.UPGRADES, version, lambda kind, state: seen.append(kind["kind"]))
+    monkeypatch.setattr(upgrades, "FORMAT_VERSION", version + 1)
+    fleet = cogra.Fleet(auto())
+    fleet.import_states(states)
+    fleet.learn_many(table)
+    assert seen == ["AutoForecaster"]
+    assert_same(fleet, fleet_of(table))
+    later = fleet.export_states()
+    monkeypatch.undo()
+    with pytest.raises(cogra.CheckpointError, match="upgrade cogra"):
+        fleet.import_states(later)
