@@ -53,5 +53,5 @@ def work_through(
             bar.update(size)
             yield result
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C need not wait for a long series
         bar.close()

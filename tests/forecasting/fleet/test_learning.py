@@ -1,12 +1,14 @@
 """A fleet is one model for each series, however its rows arrive."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import cogra
 from cogra import optim
-from cogra.forecasting.fleet import limits, workers
+from cogra.forecasting.fleet import bench, limits, workers
 
 from forecasting.long_tables import alone, assert_same, auto, fleet_of, ragged, sales, var
 
@@ -250,3 +252,30 @@ def test_series_that_pass_through_one_model_leave_nothing_in_it(seed):
         fleet.learn_many(pd.concat(part[:end] for part in parts))
     for key, model in models.items():
         np.testing.assert_equal(fleet[key]._arrays(), model._arrays())
+
+
+@both
+def test_a_backtest_with_exog_scores_as_a_lone_model_does(make):
+    table = pd.concat([sales("a", seed=1), sales("b", seed=2)], ignore_index=True)
+    table["price"] = np.random.default_rng(0).normal(size=len(table))
+    scores = cogra.Fleet(make(), exog="price").backtest(table, horizon=3, warmup=20)
+    rows = table[150:].set_index("ds")
+    result = cogra.backtest(make(), rows[["y"]], 3, 20, rows[["price"]])
+    assert scores["mse"][1] == pytest.approx(result.mse)
+
+
+def test_after_an_interrupt_the_same_call_finishes_the_work(monkeypatch):
+    table, fleet, calls = ragged(), cogra.Fleet(auto(), workers=2), itertools.count()
+    numbers = bench.AutoBench.numbers
+
+    def interrupted(self):
+        if next(calls) == 6:
+            raise KeyboardInterrupt
+        return numbers(self)
+
+    monkeypatch.setattr(bench.AutoBench, "numbers", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        fleet.learn_many(table)
+    assert len(fleet) < 8
+    fleet.learn_many(table)
+    assert_same(fleet, fleet_of(table))
