@@ -1,0 +1,53 @@
+"""What Spark's driver and its workers agree on. Private to `cogra.adapters.spark`.
+
+Workers get *packed* rows, which pandas cannot distort: a series' ids are one JSON text, and a time
+is a whole number that is never null. A row is one of history, one of the future, or a state.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogra.forecasting.fleet.model import Fleet
+from cogra.forecasting.forecaster import Forecaster
+
+BUCKET, KEY, ROLE, TIME = "bucket", "cogra key", "role", "time"
+CUTOFF, ERROR, STATE = "cutoff", "error", "state"
+HISTORY_ROW, FUTURE_ROW, STATE_ROW = range(3)
+NO_TIME = -(2**63)  # NumPy reads it as NaT
+WHOLE_NUMBERS = "bigint"
+
+
+@dataclass(frozen=True)
+class Job:
+    template: Forecaster
+    id: tuple[str, ...]
+    time: str
+    time_type: str
+    zone: str | None
+    values: tuple[str, ...]
+    exog: tuple[str, ...]
+    steps: int
+    levels: tuple[float, ...]
+    buckets: int
+    added: tuple[str, ...]
+    """Which of `CUTOFF`, `ERROR` and `STATE` the result has."""
+    streaming: bool
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """The caller's name for each packed column of numbers."""
+        return {f"input{at}": name for at, name in enumerate(self.values + self.exog)}
+
+    @property
+    def outputs(self) -> dict[str, str]:
+        """The name that a `Fleet` has for each packed column of forecasts."""
+        suffixes = ["", *(f"_q{np.format_float_positional(level)}" for level in self.levels)]
+        names = [name + suffix for name in self.values for suffix in suffixes]
+        return {f"output{at}": name for at, name in enumerate(names)}
+
+    def new_fleet(self) -> Fleet:
+        return Fleet(
+            self.template, KEY, self.time, values=self.values, exog=self.exog, workers=1,
+            progress=False,
+        )  # fmt: skip

@@ -1,0 +1,135 @@
+"""Spark's side of packed rows and answers. Private to `cogra.adapters.spark`."""
+
+import hashlib
+from collections.abc import Callable
+
+from pyspark.sql import Column, DataFrame, types
+from pyspark.sql import functions as sql
+
+from cogra.adapters.spark_job import (
+    BUCKET,
+    CUTOFF,
+    ERROR,
+    FUTURE_ROW,
+    HISTORY_ROW,
+    KEY,
+    NO_TIME,
+    ROLE,
+    STATE,
+    STATE_ROW,
+    TIME,
+    WHOLE_NUMBERS,
+    Job,
+)
+
+_DAY = 86_400_000_000
+_EPOCH, _MICROSECOND = "TIMESTAMP_NTZ '1970-01-01 00:00:00'", "INTERVAL '0.000001' SECOND"
+_WIDEST_DECIMAL, _FINGERPRINT_DIGITS = 38, 5
+
+# Spark's own formats drop microseconds, and follow the session's zone.
+_JSON = {
+    "timeZone": "UTC",
+    "timestampFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampNTZFormat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+    "ignoreNullFields": "false",
+    "mode": "FAILFAST",
+}
+
+TIME_CODECS: dict[str, tuple[Callable[[Column], Column], Callable[[Column], Column]]] = {
+    WHOLE_NUMBERS: (lambda time: time, lambda number: number),
+    "timestamp": (sql.unix_micros, sql.timestamp_micros),
+    "timestamp_ntz": (
+        lambda time: (time - sql.expr(_EPOCH)).cast("decimal(20, 6)") * 1_000_000,
+        lambda number: sql.expr(_EPOCH) + sql.expr(_MICROSECOND) * number,
+    ),
+    "date": (
+        lambda time: sql.unix_date(time).cast("bigint") * _DAY,
+        lambda number: sql.date_from_unix_date(sql.floor(number / _DAY).cast("int")),
+    ),
+}
+"""To a whole number and back. Those of stamps and dates count microseconds."""
+
+
+def pack(
+    job: Job, table: DataFrame, future: DataFrame | None, states: DataFrame | None
+) -> DataFrame:
+    packed = _pack_rows(job, table, HISTORY_ROW, job.values + job.exog)
+    packed = packed.withColumn(STATE, sql.lit(None).cast("binary"))
+    if future is not None:
+        rows = _pack_rows(job, future, FUTURE_ROW, job.exog)
+        packed = packed.unionByName(rows, allowMissingColumns=True)
+    if states is not None:
+        packed = packed.unionByName(pack_states(job, states), allowMissingColumns=True)
+    return packed.withColumn(BUCKET, sql.pmod(sql.xxhash64(KEY), sql.lit(job.buckets)))
+
+
+def pack_states(job: Job, states: DataFrame) -> DataFrame:
+    labels = _labels(job, STATE_ROW, sql.lit(NO_TIME))
+    return states.where(sql.isnotnull(STATE)).select(*labels, STATE)
+
+
+def _pack_rows(job: Job, table: DataFrame, role: int, names: tuple[str, ...]) -> DataFrame:
+    time = TIME_CODECS[job.time_type][0](_column(job.time)).cast("bigint")
+    numbers = [
+        _column(name).cast("double").alias(packed)
+        for packed, name in job.inputs.items()
+        if name in names
+    ]
+    return table.select(*_labels(job, role, sql.coalesce(time, sql.lit(NO_TIME))), *numbers)
+
+
+def _labels(job: Job, role: int, time: Column) -> list[Column]:
+    key = sql.to_json(sql.struct(*map(_column, job.id)), _JSON)
+    return [key.alias(KEY), sql.lit(role).cast("tinyint").alias(ROLE), time.alias(TIME)]
+
+
+def _column(name: str) -> Column:
+    """Quoted, since a dot would otherwise reach into a struct."""
+    return sql.col(f"`{name.replace('`', '``')}`")
+
+
+def answers_schema(job: Job) -> types.StructType:
+    added = {CUTOFF: types.LongType(), ERROR: types.StringType(), STATE: types.BinaryType()}
+    fields = {KEY: types.StringType(), TIME: types.LongType()}
+    fields |= dict.fromkeys(job.outputs, types.DoubleType())
+    return _struct(fields | {name: added[name] for name in job.added})
+
+
+def unpack(job: Job, table: DataFrame, answers: DataFrame) -> DataFrame:
+    def time(name: str) -> Column:
+        return TIME_CODECS[job.time_type][1](sql.nullif(sql.col(name), sql.lit(NO_TIME)))
+
+    return answers.withColumn(KEY, sql.from_json(KEY, _id_schema(job, table), _JSON)).select(
+        *(sql.col(KEY)[name].alias(name) for name in job.id),
+        time(TIME).alias(job.time),
+        *(sql.col(packed).alias(name) for packed, name in job.outputs.items()),
+        *(time(name).alias(name) if name == CUTOFF else name for name in job.added),
+    )
+
+
+def store_schema(job: Job, table: DataFrame) -> types.StructType:
+    """A bucket's bytes, and an empty field whose type is a fingerprint of the fixed settings.
+
+    A worker cannot check the settings, since a change may send a series to a bucket that has no
+    state yet. Spark compares this schema with the checkpoint's before any row is learned. It goes
+    by types alone, and its error shows the names.
+    """
+    settings = (
+        f"template={job.template!r}, id={_id_schema(job, table).simpleString()}, "
+        f"time={job.time_type}, zone={job.zone}, values={list(job.values)}, "
+        f"exog={list(job.exog)}, buckets={job.buckets}"
+    )
+    digest = hashlib.sha256(settings.encode()).digest()[:_FINGERPRINT_DIGITS]
+    digits = [types.DecimalType(_WIDEST_DECIMAL, byte % _WIDEST_DECIMAL) for byte in digest]
+    fingerprint = _struct({f"digit{at}": digit for at, digit in enumerate(digits)})
+    return _struct(
+        {"kept": types.BinaryType(), f"cogra cannot change on a restart: {settings}": fingerprint}
+    )
+
+
+def _id_schema(job: Job, table: DataFrame) -> types.StructType:
+    return _struct({name: table.schema[name].dataType for name in job.id})
+
+
+def _struct(fields: dict[str, types.DataType]) -> types.StructType:
+    return types.StructType([types.StructField(*field) for field in fields.items()])

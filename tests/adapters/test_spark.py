@@ -1,0 +1,372 @@
+"""Spark gives what a Fleet gives, on a cluster of two executors."""
+
+import datetime
+import decimal
+import doctest
+import re
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from pyspark.errors import PythonException, StreamingQueryException
+from pyspark.sql import SparkSession
+
+import cogra
+from cogra.adapters import spark as adapter
+from cogra.adapters import spark_checks, spark_packing
+from cogra.adapters.spark import forecast, forecast_stream
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*pandas >= 3:FutureWarning")
+
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+ZONE = "Europe/Berlin"
+AUTO = cogra.AutoForecaster(horizon=3)
+DAYS = pd.date_range("2025-01-01", periods=140, unit="us")
+SHOPS = {"id": "shop", "time": "day", "exog": "price", "quantiles": [0.1, 0.9]}
+SCHEMA = "shop string, day timestamp_ntz, sold double, price double"
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    settings = {
+        "spark.driver.host": "127.0.0.1",
+        "spark.driver.bindAddress": "127.0.0.1",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.driver.extraJavaOptions": QUICK_START,
+        "spark.executor.extraJavaOptions": QUICK_START,
+        "spark.task.maxFailures": "1",
+        "spark.sql.shuffle.partitions": "2",
+        "spark.sql.session.timeZone": ZONE,
+        "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+        patch.setenv("PYSPARK_PYTHON", sys.executable)
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]").config(map=settings)
+        session = builder.getOrCreate()
+        yield session
+        session.stop()
+
+
+@pytest.fixture
+def to_spark(spark):
+    """Through Arrow, so that no value is converted. Stamps without a zone stay so."""
+
+    def convert(table):
+        table = pa.Table.from_pandas(table, preserve_index=False)
+        types = {pa.timestamp("us"): "timestamp_ntz"}
+        schema = spark.createDataFrame(table[:0]).schema
+        fields = [
+            f"`{field.name}` {types.get(field.type, schema[field.name].dataType.simpleString())}"
+            for field in table.schema
+        ]
+        return spark.createDataFrame(table, ", ".join(fields))
+
+    return convert
+
+
+def sales():
+    """Series that start and end apart, with gaps, young and old, in no order."""
+    generator, parts = np.random.default_rng(0), []
+    for number, shop in enumerate(["007", "7", *"abcdef"]):
+        days = DAYS[10 * number : len(DAYS) - 3 * number].delete([20, 21])
+        price = generator.uniform(1, 2, len(days))
+        sold = 50 + 9 * (days.day_of_week == 5) - 8 * price + generator.normal(size=len(days))
+        parts.append(pd.DataFrame({"shop": shop, "day": days, "sold": sold, "price": price}))
+    table = pd.concat(parts).sample(frac=1, random_state=0, ignore_index=True)
+    table.loc[::50, "sold"] = np.nan
+    return table
+
+
+def prices(price=1.5):
+    days = pd.date_range(DAYS[100], periods=50, unit="us")
+    index = pd.MultiIndex.from_product([sales()["shop"].unique(), days], names=["shop", "day"])
+    return pd.DataFrame({"price": price + np.sin(np.arange(len(index))) / 2}, index).reset_index()
+
+
+def fleet_of(*tables, template=AUTO, **columns):
+    fleet = cogra.Fleet(template, **columns)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        for table in tables:
+            fleet.learn_many(table)
+    return fleet
+
+
+def shops_fleet(*tables):
+    return fleet_of(*tables, id="shop", time="day", exog="price")
+
+
+def collect(result):
+    return result.toArrow().to_pandas()
+
+
+def assert_same(got, expected):
+    order = list(expected.columns[:2])
+    got, expected = (t.sort_values(order, ignore_index=True) for t in (got, expected))
+    pd.testing.assert_frame_equal(got[expected.columns], expected, check_exact=True)
+
+
+def by_id(table, column):
+    rows = table.dropna(subset=column)
+    return dict(zip(rows.iloc[:, 0], rows[column], strict=True))
+
+
+def test_equals_a_fleet_afresh_and_from_states_with_any_buckets(spark, to_spark, tmp_path):
+    table, future, saved = sales(), prices(), str(tmp_path / "first")
+    old = table[(table["day"] < DAYS[125]) & (table["shop"] != "b")]
+    new = table[table["day"] >= DAYS[122]]  # overlaps; b is new, and f has nothing
+    settings = SHOPS | {"future": to_spark(future), "return_states": True}
+
+    forecast(to_spark(old), AUTO, **settings, buckets=2).write.parquet(saved)
+    first = spark.read.parquet(saved)
+    assert first.columns == ["shop", "day", "sold", "sold_q0.1", "sold_q0.9", "error", "state"]
+    second = forecast(to_spark(new), AUTO, **settings, states=first, buckets=7)
+
+    first, second = collect(first), collect(second)
+    for got, fleet in ((first, shops_fleet(old)), (second, shops_fleet(old, new))):
+        assert_same(got, fleet.forecast_quantiles([0.1, 0.9], exog=future))
+        assert got["error"].isna().all()
+        assert got["state"].count() == len(fleet)
+        assert by_id(got, "state") == by_id(fleet.export_states(), "state")
+    assert by_id(second, "state")["f"] == by_id(first, "state")["f"]
+
+
+def test_a_series_that_fails_is_named_and_keeps_its_state(to_spark):
+    table, future = sales(), prices()
+    old, new = table[table["day"] < DAYS[110]], table[table["day"] >= DAYS[110]].copy()
+    states = by_id(shops_fleet(old).export_states(), "state")
+    states["007"] = states["007"][:-8]
+    new.loc[new.index[new["shop"] == "a"][0], "sold"] = np.inf
+    new.loc[new.index[new["shop"] == "b"][0], "day"] = pd.NaT
+    new = pd.concat([new, new[new["shop"] == "a"].assign(shop="never")])
+    future = future[future["shop"] != "c"]
+
+    given = to_spark(pd.DataFrame(states.items(), columns=["shop", "state"]))
+    settings = SHOPS | {"future": to_spark(future), "return_states": True, "buckets": 1}
+    got = collect(forecast(to_spark(new), AUTO, **settings, states=given))
+
+    fleet = shops_fleet(old, new)
+    del fleet["007"]
+    with pytest.warns(RuntimeWarning):
+        expected = fleet.forecast_quantiles([0.1, 0.9], exog=future)
+    assert_same(got.dropna(subset="day"), expected)
+    assert sorted(got.loc[got["day"].isna(), "shop"]) == ["007", "c", "never"]
+    errors, kept = by_id(got, "error"), by_id(got, "state")
+    assert "damaged" in errors.pop("007")
+    assert errors == fleet.failures
+    assert errors.keys() == {"a", "b", "c", "never"}
+    assert kept == by_id(fleet.export_states(), "state") | {"007": states["007"]}
+    assert (kept["a"], kept["b"]) == (states["a"], states["b"])
+
+
+def test_ids_and_whole_times_come_back_as_they_were(spark):
+    big, stamp = 2**62 + 1, pd.Timestamp("2025-10-26 00:30:00.000001", tz="UTC")
+    ids = pa.table(
+        {
+            "big.id": [big, big + 1, None, big],
+            "text": ["007", "", None, '"ü\n'],
+            "bytes": [b"\xff", b"", None, b"\0"],
+            "exact": [decimal.Decimal("1234567890123456789012.01"), None, None, None],
+            "real": [0.1, float("inf"), None, 1e-300],
+            "stamp": pa.array([stamp, stamp + pd.Timedelta("1h"), None, stamp]),
+            "date": [datetime.date(1500, 1, 1), None, None, datetime.date(9999, 12, 31)],
+            "nested": [{"a": [big, None]}, {"a": None}, None, {"a": []}],
+        }
+    )
+    rows = ids.take(np.arange(4).repeat(3))
+    rows = rows.append_column("t", [[big, big + 2, big + 4] * 4])
+    rows = rows.append_column("y `1`.", [np.arange(4).repeat(3)])
+    table = spark.createDataFrame(rows)
+
+    result = forecast(table, AUTO, ids.column_names, "t", steps=1, buckets=1)
+
+    assert result.dtypes[:-2] == table.dtypes[:-1]
+    got = result.toArrow().to_pylist()
+    got.sort(key=lambda row: row["y `1`."])
+    assert got == [
+        row | {"t": big + 6, "y `1`.": pytest.approx(number), "error": None}
+        for number, row in enumerate(ids.to_pylist())
+    ]
+
+
+def test_stamps_follow_the_clocks_of_the_sessions_zone(to_spark):
+    ends = [("2025-03-29", "D"), ("2025-10-26 01:00", "h"), ("2025-10-27 05:00", "h")]
+    table = pd.concat(
+        pd.DataFrame({"unique_id": end, "ds": stamps, "y": stamps.hour + stamps.day_of_week})
+        for end, freq in ends
+        for stamps in [pd.date_range(end=end, periods=120, freq=freq, tz=ZONE, unit="us")]
+    )
+    got = collect(forecast(to_spark(table), AUTO, buckets=2))
+    got["ds"] = got["ds"].dt.tz_convert(ZONE)
+    assert_same(got, fleet_of(table).forecast())
+    assert got.loc[got["unique_id"] == "2025-03-29", "ds"].dt.hour.tolist() == [0, 0, 0]
+    assert got.loc[got["unique_id"] == "2025-10-26 01:00", "ds"].dt.hour.tolist() == [2, 2, 3]
+
+
+def test_stamps_without_a_zone_keep_the_hour_that_the_sessions_zone_skips(to_spark):
+    ends = ["2025-03-30 01:00:00.000001", "2025-03-30 02:00:00.000001"]
+    table = pd.concat(
+        pd.DataFrame({"unique_id": end, "ds": stamps, "y": stamps.hour})
+        for end in ends
+        for stamps in [pd.date_range(end=end, periods=30, freq="h", unit="us")]
+    )
+    assert_same(collect(forecast(to_spark(table), AUTO, buckets=1)), fleet_of(table).forecast())
+
+
+def test_dates_and_several_columns_with_a_var(to_spark):
+    months = pd.date_range("1965-01-31", periods=70, freq="ME", unit="us")
+    table = pd.DataFrame({"unique_id": 1, "ds": months, "x": np.sin(np.arange(70)), "y": 0.5})
+    table = pd.concat([table, table[:40].assign(unique_id=2)])
+    template = cogra.VAR(2, horizon=2)
+    dated = to_spark(table.assign(ds=table["ds"].dt.date, note="left out"))
+    got = collect(forecast(dated, template, values=["x", "y"], buckets=1))
+    expected = fleet_of(table, template=template).forecast()
+    assert_same(got, expected.assign(ds=expected["ds"].dt.date))
+
+
+def test_rows_with_the_same_time_are_learned_in_order_of_value(to_spark):
+    table = pd.DataFrame({"unique_id": "a", "ds": [*range(30), 29], "y": np.arange(31.0)})
+    both = pd.concat([table, table[::-1].assign(unique_id="b")])
+    got = collect(forecast(to_spark(both), AUTO, return_states=True, buckets=1))
+    state = fleet_of(table).export_states()["state"].item()
+    assert by_id(got, "state") == {"a": state, "b": state}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"table": pd.DataFrame()}, "table must be a Spark DataFrame, not pandas.DataFrame"),
+        ({"template": "auto"}, "takes a forecaster"),
+        ({"template": cogra.AutoForecaster(bounds={"z": (0, 1)})}, "'z'"),
+        ({"id": "shop"}, "table has no column 'shop'"),
+        ({"id": [0]}, "id must be the name of a column"),
+        ({"time": None}, "time must be the name of a column"),
+        ({"time": "note"}, "'note' of table holds string; cast it to timestamp"),
+        ({"values": None}, "'note' of table holds string; cast it to numbers"),
+        ({"values": "ds"}, "cannot share one"),
+        ({"values": "Error"}, "two columns called 'error'"),
+        ({"steps": 4}, "beyond the model's horizon"),
+        ({"quantiles": [90]}, "between 0 and 1"),
+        ({"buckets": 0}, "buckets must be a whole number"),
+        ({"exog": "x"}, "pass future"),
+        ({"future": "unique_id int, ds date, x int"}, "future needs exog"),
+        ({"exog": "x", "future": "unique_id int, ds date"}, "future has no column 'x'"),
+        ({"exog": "x", "future": "unique_id int, ds int, x int"}, "date in table and bigint in"),
+        ({"states": "unique_id int"}, "states has no column 'state'"),
+        ({"states": "unique_id int, state string"}, "must be binary"),
+        ({"states": "unique_id string, state binary"}, "int in table and string in states"),
+    ],
+)
+def test_wrong_arguments_fail_on_the_driver(spark, arguments, message):
+    table = "unique_id int, ds date, y double, x double, note string, Error int"
+    arguments = {"table": table, "template": AUTO, "values": "y"} | arguments
+    for name in ("table", "future", "states"):
+        if isinstance(arguments.get(name), str):
+            arguments[name] = spark.createDataFrame([], arguments[name])
+    with pytest.raises(ValueError, match=re.escape(message)):
+        forecast(**arguments)
+
+
+def test_tables_and_streams_are_not_mistaken(spark):
+    with pytest.raises(ValueError, match="is a stream"):
+        forecast(spark.readStream.format("rate").load(), AUTO)
+    with pytest.raises(ValueError, match="is not a stream"):
+        forecast_stream(spark.range(1), AUTO)
+
+
+def test_states_that_do_not_suit_are_refused(spark, to_spark):
+    table = pd.DataFrame({"unique_id": "a", "ds": DAYS[:5].tz_localize("Asia/Tokyo"), "y": 1.0})
+    states, table = to_spark(fleet_of(table).export_states()), to_spark(table)
+    with pytest.raises(cogra.CheckpointError, match=f"Asia/Tokyo.*{ZONE}"):
+        forecast(table, AUTO, states=states)
+    try:
+        spark.conf.set("spark.sql.session.timeZone", "PST")
+        with pytest.raises(ValueError, match="does not know the time zone 'PST'"):
+            forecast(table, AUTO)
+        spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+        with pytest.raises(cogra.CheckpointError, match="is for the template"):
+            forecast(table, cogra.AutoForecaster(horizon=4), states=states)
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", ZONE)
+
+
+def test_a_stream_equals_a_fleet_across_restarts(spark, tmp_path):
+    def run(template=AUTO, buckets=3, steps=None, **arrivals):
+        """Start from the checkpoint, take what has arrived, and stop. Gives the new output."""
+        for name, rows in arrivals.items():
+            folder = tmp_path / name
+            folder.mkdir(exist_ok=True)
+            rows.to_parquet(folder / f"{len(list(folder.iterdir()))}.parquet", index=False)
+        table, future = (
+            spark.readStream.schema(SCHEMA).parquet(str(tmp_path / name))
+            for name in ("table", "future")
+        )
+        result = forecast_stream(
+            table, template, **SHOPS, future=future, steps=steps, buckets=buckets
+        )
+        before = set(tmp_path.glob("out/*.parquet"))
+        writer = result.writeStream.option("checkpointLocation", str(tmp_path / "checkpoint"))
+        writer.trigger(availableNow=True).start(str(tmp_path / "out")).awaitTermination()
+        return pq.read_table(sorted(set(tmp_path.glob("out/*.parquet")) - before)).to_pandas()
+
+    def check(got, fleet, future, ids, steps=None):
+        assert_same(got, fleet.forecast_quantiles([0.1, 0.9], steps, future, ids=ids))
+        assert by_id(got, "cutoff") == {shop: by_id(fleet.summary, "day")[shop] for shop in ids}
+        assert by_id(got, "error") == {k: why for k, why in fleet.failures.items() if k in ids}
+
+    table, future = sales(), prices()
+    first = table[table["day"] < DAYS[110]]
+    check(run(table=first, future=future), shops_fleet(first), future, list(set(first["shop"])))
+
+    # One series pauses, one fails, and the others also get rows that come too late.
+    second = table[table["day"].between(DAYS[105], DAYS[115]) & (table["shop"] != "a")].copy()
+    second.loc[second["day"] < DAYS[110], "sold"] = 1e6
+    second.loc[(second["shop"] == "b") & (second["day"] == DAYS[112]), "sold"] = np.inf
+    with pytest.raises(StreamingQueryException, match=r"(?s)cannot change.*buckets=3.*buckets=99"):
+        run(table=second, buckets=99)
+    with pytest.raises(StreamingQueryException, match=r"(?s)cannot change.*horizon=4"):
+        run(template=cogra.AutoForecaster(horizon=4))
+    check(run(), shops_fleet(first, second), future, list(set(second["shop"])))
+
+    # Those two go on, and a third gets only new prices.
+    third = table[(table["day"] >= DAYS[110]) & table["shop"].isin(["a", "b"])]
+    revised = prices(3.0).query("shop == 'c'")
+    got = run(table=third, future=revised, steps=2)
+    future = pd.concat([future.query("shop != 'c'"), revised])
+    check(got, shops_fleet(first, second, third), future, ["a", "b", "c"], steps=2)
+
+
+def test_the_stores_schema_is_the_one_that_existing_checkpoints_have(spark):
+    table = spark.createDataFrame([], "unique_id string, ds timestamp, y double")
+    job = spark_checks.plan(
+        table, AUTO, "unique_id", "ds", None, None, None, None, None, 256, [], streaming=False
+    )
+    kept, fingerprint = (field.dataType for field in spark_packing.store_schema(job, table))
+    assert kept.simpleString() == "binary"
+    assert [digit.dataType.scale for digit in fingerprint] == [20, 33, 18, 17, 33]
+
+
+def test_the_examples(spark, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "spark.md").read_text(encoding="utf-8")
+    texts = ["\n".join(re.findall(r"^```pycon\n(.*?)^```", page, re.M | re.S))]
+    for text in texts + [getattr(adapter, name).__doc__ for name in adapter.__all__]:
+        names = {name: getattr(adapter, name) for name in adapter.__all__}
+        names |= {"spark": spark, "folder": str(tmp_path)}
+        examples = doctest.DocTestParser().get_doctest(text, names, "spark", None, 0)
+        outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+        assert outcome.attempted
+        assert not outcome.failed
+
+
+# Last, since a task that fails takes its Python worker with it.
+def test_two_states_for_one_series_stop_the_job(to_spark):
+    table = pd.DataFrame({"unique_id": ["a"], "ds": 1, "y": 1.0})
+    states = to_spark(fleet_of(table).export_states())
+    with pytest.raises(PythonException, match='states has several for {"unique_id":"a"}'):
+        forecast(to_spark(table), AUTO, states=states.union(states)).collect()
