@@ -20,7 +20,7 @@ from cogra.convex.losses import (
     evaluate_all,
     loss_code,
 )
-from cogra.data.columns import Columns, check_aligned, read_row, read_rows
+from cogra.data.columns import Columns, check_aligned, from_any_library, read_row, read_rows
 from cogra.errors import DivergenceError
 from cogra.optim.base import Optimizer, check_optimizer
 from cogra.optim.calling import take_step
@@ -71,7 +71,7 @@ def _learn_rows_traced(
 class LinearModel(Checkpointable):
     """Predict the score wᵀx online, from w = 0 and with no implicit intercept.
 
-    Features may be arrays, dicts or DataFrames; a missing one counts as zero.
+    Features may be arrays, dicts, or pandas, Polars or Arrow tables; a missing one counts as zero.
 
     Parameters
     ----------
@@ -207,8 +207,12 @@ class LinearModel(Checkpointable):
         >>> LinearModel().learn_many([[1.0], [2.0], [3.0]], [2.0, 4.0, 6.0]).round(3)
         array([0., 4., 6.])
         """
+        return self._learn(*self._read_examples(X, y))
+
+    def _read_examples(self, X: Any, y: Any) -> tuple[Floats, Columns, Any]:
+        X, y = from_any_library(X, self._columns, "row")[0], from_any_library(y, None, "label")[0]
         check_aligned(X, y, "y")
-        return self._learn(*read_rows(X, self._columns, "row", self.rows_seen), y)
+        return *read_rows(X, self._columns, "row", self.rows_seen), y
 
     def _learn(self, features: Floats, columns: Columns, y: Any) -> Floats:
         features, labels = check_examples(self._code, features, y, self.rows_seen)
@@ -246,8 +250,7 @@ def trace_examples(model: LinearModel, X: Any, y: Any) -> pd.DataFrame:
 
     The loss is the model's own. If the model diverges, the lines from there on are NaN.
     """
-    check_aligned(X, y, "y")
-    features, columns = read_rows(X, model._columns, "row", model.rows_seen)
+    features, columns, y = model._read_examples(X, y)
     features, labels = check_examples(model._code, features, y, model.rows_seen)
     if model._columns is None:
         model._start(columns)

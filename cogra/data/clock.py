@@ -268,7 +268,7 @@ def time_index(rows: Any, single: bool) -> pd.Index | None:
         order = "newest first" if index.is_monotonic_decreasing else "not in time order"
         raise ValueError(
             f"the rows are {order}; pass rows.sort_index(), or if their clock was set back, give "
-            "them a time zone"
+            "them a time zone" + "; several series need a cogra.Fleet" * index.has_duplicates
         )
     return index
 

@@ -1,20 +1,23 @@
 """Turn the rows that callers bring into float matrices with a fixed set of columns."""
 
+import struct
 from collections import Counter
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cogra.compiled.jit import Floats, kernel, without_dispatch
+from cogra.data.frames import Kind, as_rows
 
 LARGEST_VALUE = 1e50
 """For the optimizers, whose rates divide by products of up to six inputs."""
 _FLOAT = np.dtype(np.float64)
-_PLAIN_CELLS = {float, np.float64}
+_PLAIN_CELLS = {float, int, np.float64}
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ def read_row(
     row: Any, columns: Columns | None, what: str, position: int, largest: float = LARGEST_VALUE
 ) -> tuple[Floats, Columns]:
     """One row as a (1, width) matrix. `columns` is None until a first row has fixed them."""
+    row, _ = from_any_library(row, columns, what, single=True)
     if isinstance(row, pd.DataFrame) and len(row) == 1:
         return read_rows(row, columns, what, position, largest)
     if isinstance(row, Mapping):
@@ -59,6 +63,7 @@ def read_rows(
     rows: Any, columns: Columns | None, what: str, position: int, largest: float = LARGEST_VALUE
 ) -> tuple[Floats, Columns]:
     """Rows as a matrix. A Series or a flat array is a single column."""
+    rows, _ = from_any_library(rows, columns, what)
     if isinstance(rows, pd.Series):
         unnamed = rows.name is None and columns is not None
         rows = rows.to_numpy() if unnamed else rows.to_frame()
@@ -81,17 +86,23 @@ def read_rows(
 
 
 def plain_row_reader(columns: Columns, largest: float, out: Floats) -> Callable[[Any], bool]:
-    """A quick `read_row` into `out`, for arrays and complete dicts of floats. Else False."""
-    cells, shape, names, keys = out[0], (columns.width,), columns.names, set(columns.names or ())
+    """A quick `read_row` into `out`, for arrays and complete dicts of numbers. Else False."""
+    cells, shape, names = out[0], (columns.width,), columns.names or ()
+    pick = itemgetter(*names) if len(names) > 1 else lambda row: (row[names[0]],)
+    # Packing takes a fraction of the time that NumPy does to assign a list.
+    pack, buffer = struct.Struct(f"{columns.width}d").pack_into, cells.data
     find_unusable = without_dispatch(first_unusable, out, largest)
 
     def read(row: Any) -> bool:
         if type(row) is np.ndarray and row.shape == shape and row.dtype is _FLOAT:
             cells[...] = row
-        elif type(row) is dict and names and row.keys() == keys:
-            if not _PLAIN_CELLS.issuperset(map(type, row.values())):
+        elif type(row) is dict and len(row) == len(names) > 0:
+            try:
+                if not _PLAIN_CELLS.issuperset(map(type, values := pick(row))):
+                    return False
+                pack(buffer, 0, *values)
+            except (KeyError, struct.error):
                 return False
-            cells[...] = [row[name] for name in names]
         else:
             return False
         return find_unusable(out, largest) < 0
@@ -111,6 +122,17 @@ def check_aligned(rows: Any, other: Any, what: str) -> None:
         raise ValueError(
             f"the index of {what} differs from that of the rows; reindex it, or pass an array"
         )
+
+
+def from_any_library(
+    table: Any, columns: Columns | None, what: str, single: bool = False
+) -> tuple[Any, Kind | None]:
+    """`as_rows`. Where the stream's columns have no names, the table's go by position."""
+    rows, kind = as_rows(table, what, single)
+    if kind is None or columns is None or columns.names is not None:
+        return rows, kind
+    frame = pd.DataFrame(rows)
+    return frame.set_axis(range(frame.shape[1]), axis=1), None
 
 
 def _unmasked(cells: Any) -> Any:

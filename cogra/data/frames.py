@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 _LIBRARIES = ("polars", "pyarrow")
@@ -24,18 +25,23 @@ def is_foreign(table: object) -> bool:
 
 
 def to_pandas(table: Any) -> tuple[Any, Kind | None]:
-    """Whatever is not of another library stays as it is, and has no kind."""
+    """Whatever is not a table or column of another library stays as it is, and has no kind."""
     if not is_foreign(table):
         return table, None
     import narwhals as nw
 
-    frame = nw.from_native(table, allow_series=True)
-    frame = frame.collect() if isinstance(frame, nw.LazyFrame) else frame
+    frame = nw.from_native(table, allow_series=True, pass_through=True)
     if isinstance(frame, nw.Series):
         return frame.to_pandas(), Kind(str(frame.implementation))
-    dates = tuple(name for name, dtype in frame.schema.items() if dtype == nw.Date)
-    frame = frame.with_columns(nw.col(name).cast(nw.Datetime("us")) for name in dates)
-    return frame.to_pandas(), Kind(str(frame.implementation), dates)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    elif not isinstance(frame, nw.DataFrame):
+        if not hasattr(table, "__arrow_c_stream__"):  # which record batches and their readers have
+            return table, None
+        frame = nw.from_arrow(table, backend="pyarrow")
+    arrow = frame.to_arrow()
+    dates = tuple(field.name for field in arrow.schema if str(field.type).startswith("date"))
+    return arrow.to_pandas(date_as_object=False), Kind(str(frame.implementation), dates)
 
 
 def from_pandas(frame: pd.DataFrame, kind: Kind | None) -> Any:
@@ -46,6 +52,45 @@ def from_pandas(frame: pd.DataFrame, kind: Kind | None) -> Any:
     import pyarrow
 
     library: Any = kind.library
-    table = nw.from_arrow(pyarrow.Table.from_pandas(frame, preserve_index=False), backend=library)
+    # pandas' own notes on the columns would contradict the dates' type.
+    arrow = pyarrow.Table.from_pandas(frame, preserve_index=False).replace_schema_metadata()
+    table = nw.from_arrow(arrow, backend=library)
     dates = [name for name in kind.dates if name in table.columns]
     return table.with_columns(nw.col(name).cast(nw.Date) for name in dates).to_native()
+
+
+def as_rows(table: Any, what: str = "row", single: bool = False) -> tuple[Any, Kind | None]:
+    """`to_pandas` for one model's rows, where a column of times is the index.
+
+    A column becomes a plain array if it has no name, or if it stands for a `single` row.
+    """
+    rows, kind = to_pandas(table)
+    if kind is None:
+        return rows, None
+    if isinstance(rows, pd.Series):
+        return (rows.to_numpy(), None) if single or not rows.name else (rows, kind)
+    times = [name for name, dtype in rows.dtypes.items() if dtype.kind == "M"]
+    if len(times) > 1:
+        raise ValueError(f"the {what}s have the time columns {times}; keep only one of them")
+    return rows.set_index(times[0]) if times else rows, kind
+
+
+def as_answer(frame: pd.DataFrame, kind: Kind | None) -> Any:
+    """`from_pandas` that undoes `as_rows`, and gives a pair of labels one name."""
+    if kind is None:
+        return frame
+    frame = frame.set_axis([_spell(label) for label in frame.columns], axis=1)
+    if isinstance(frame.index, pd.PeriodIndex):
+        frame = frame.to_timestamp()
+    if isinstance(frame.index, pd.DatetimeIndex):
+        frame = frame.reset_index(names=str(frame.index.name or "time"), allow_duplicates=True)
+    for name in frame.columns[frame.columns.duplicated()]:
+        raise ValueError(f"the answer would have two columns called {name!r}; rename yours")
+    return from_pandas(frame, kind)
+
+
+def _spell(label: Any) -> str:
+    """`load`, `load_week`, or for a quantile `load_q0.9`."""
+    name, *parts = label if isinstance(label, tuple) else (label,)
+    spelled = (f"q{np.format_float_positional(p)}" if isinstance(p, float) else p for p in parts)
+    return "_".join(map(str, (name, *spelled)))

@@ -10,9 +10,12 @@ import pandas as pd
 
 from cogra.checks import LARGEST_SQUARABLE, check_count
 from cogra.compiled.jit import Floats, kernel
+from cogra.data.frames import as_answer
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
 from cogra.forecasting.levels import interval_scores
+from cogra.forecasting.outcomes import Outcomes
+from cogra.forecasting.plots import draw
 from cogra.forecasting.var.explosion import LEEWAY, ruined_by_explosions
 from cogra.optim.tracing import Tracer
 
@@ -42,10 +45,11 @@ class BacktestResult:
         (rows, columns): the model's `drift` after each row. None unless it was asked for.
     trace
         A DataFrame with a line for each row, under the rows' time index if they have one. None
-        unless it was asked for. `loss` is the one-step ½‖error‖². A `VAR` adds, for its blocks
-        `weights` and `bias`, the columns `<block>_learning_rate` (‖Δθ‖/‖g‖, or NaN where g = 0),
-        `<block>_forgetting_rate` (if the optimizer has one), `<block>_gradient_norm` and
-        `<block>_parameter_norm`. Forgetting rates and parameters are those after the row.
+        unless it was asked for, and a Polars or Arrow table if the model answers in those. `loss`
+        is the one-step ½‖error‖². A `VAR` adds, for its blocks `weights` and `bias`, the columns
+        `<block>_learning_rate` (‖Δθ‖/‖g‖, or NaN where g = 0), `<block>_forgetting_rate` (if the
+        optimizer has one), `<block>_gradient_norm` and `<block>_parameter_norm`. Forgetting rates
+        and parameters are those after the row.
 
     Examples
     --------
@@ -66,6 +70,59 @@ class BacktestResult:
     coverage: float | None = None
     drift: Floats | None = field(default=None, repr=False)
     trace: pd.DataFrame | None = field(default=None, repr=False)
+    _outcomes: Outcomes = field(init=False, repr=False)
+
+    def to_frame(self) -> Any:
+        """Each forecast beside what came true, in a table of the kind that the model answers in.
+
+        Returns
+        -------
+        A line for each row, step and column, in that order. The first column has the row's time
+        stamp, under the index's name or as `time`, or else its position as `row`. Then come `step`,
+        from 1; `column`, a name or position; `actual`; `forecast`; `lower` and `upper`, if there
+        are intervals; and `scored`, which says whether the line counts in the scores.
+
+        Examples
+        --------
+        >>> from cogra import VAR, backtest
+        >>> rows = pd.DataFrame({"rent": 4.0}, pd.date_range("2025-01-01", periods=2))
+        >>> backtest(VAR(lags=0), rows, warmup=1).to_frame()
+                time  step column  actual  forecast  scored
+        0 2025-01-01     1   rent     4.0       0.0   False
+        1 2025-01-02     1   rent     4.0       4.0    True
+        """
+        return self._outcomes.beside(self.forecasts, self.lower, self.upper)
+
+    def plot(
+        self, *, step: int = 1, last: int | None = None, columns: Any = None, ax: Any = None
+    ) -> Any:
+        """Draw the rows after the warm-up with their forecasts and intervals, with Matplotlib.
+
+        Parameters
+        ----------
+        step
+            Which forecasts to draw: those that were made this many rows ahead.
+        last
+            Draw only this many of the latest rows.
+        columns
+            A name or a list of names, or positions if the columns have none. All by default.
+        ax
+            The Axes to draw on, one for each column. A new figure's by default.
+
+        Returns
+        -------
+        The Axes, or an array of them for several columns.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> from cogra import VAR, backtest
+        >>> result = backtest(VAR(horizon=2), np.sin(np.arange(100)))
+        >>> result.plot(step=2, ax=Figure().subplots()).get_legend_handles_labels()[1]
+        ['actual', 'forecast, 2 steps ahead']
+        """
+        picture = self._outcomes.picture(self.forecasts, self.lower, self.upper, step, last)
+        return draw(picture, columns, ax)
 
 
 def backtest(
@@ -132,6 +189,8 @@ def backtest(
     .. [1] Dawid, A. P. (1984). Statistical theory: The prequential approach. Journal of the Royal
        Statistical Society, Series A 147(2).
     """
+    if getattr(model, "_kind", None) == "Fleet":  # which imports this module
+        raise ValueError("backtest takes one model; for a Fleet, call fleet.backtest(table)")
     if not isinstance(model, Forecaster):
         raise ValueError(f"backtest takes a forecaster such as VAR(), not {model!r}")
     steps = model._check_steps("horizon", horizon)
@@ -151,7 +210,7 @@ def backtest(
     tracer = Tracer() if trace else None
     first_row, diverged_at = model.rows_seen, None
     try:
-        model._feed(batch, transcript, tracer)
+        model._accept(batch, transcript, tracer)
     except DivergenceError:
         diverged_at = model.rows_seen - first_row
         for unwritten in transcript[:3]:
@@ -168,7 +227,8 @@ def backtest(
     table = None
     if tracer is not None:
         table = tracer.table(row_losses(transcript.forecasts[:, 0], batch.rows), batch.index)
-    return BacktestResult(
+        table = as_answer(table, batch.kind)
+    result = BacktestResult(
         forecasts=transcript.forecasts,
         mse=mse,
         diverged_at=diverged_at,
@@ -178,6 +238,10 @@ def backtest(
         drift=transcript.drift if drift else None,
         trace=table,
     )
+    # A copy, since `batch.rows` may be the caller's own array.
+    outcomes = Outcomes(batch.rows.copy(), batch.index, batch.columns, batch.kind, warmup, level)
+    object.__setattr__(result, "_outcomes", outcomes)
+    return result
 
 
 def row_losses(forecasts: Floats, rows: Floats) -> Floats:

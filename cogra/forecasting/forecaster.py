@@ -17,12 +17,16 @@ from cogra.data.columns import (
     LARGEST_VALUE,
     Columns,
     check_aligned,
+    from_any_library,
     plain_row_reader,
     read_row,
     read_rows,
 )
+from cogra.data.frames import Kind, as_answer
+from cogra.data.mixtures import RepeatWatch, check_one_series
 from cogra.errors import DivergenceError
 from cogra.forecasting.levels import check_levels, interval_scores, quantile_scores
+from cogra.forecasting.plots import Picture, draw
 from cogra.optim.tracing import Tracer
 from cogra.storage.checkpoint import Checkpointable, State, restore_arrays
 
@@ -55,6 +59,9 @@ class Forecaster(Checkpointable):
 
     Exogenous columns are those whose future is known: a row's `exog` is available when that row
     is forecast. Bad input raises `ValueError`, and nothing of that call is learned.
+
+    A Polars or Arrow table may stand for any DataFrame, with a column of times as its index.
+    Answers are tables of the kind that was last learned.
 
     Parameters
     ----------
@@ -89,6 +96,8 @@ class Forecaster(Checkpointable):
         self._exog_columns = Columns(0)
         self._read_plain: Callable[[Any], bool] = lambda row: False
         self._clock = Clock()
+        self._table_kind: Kind | None = None
+        self._repeats = RepeatWatch()
 
     @property
     def horizon(self) -> int:
@@ -117,10 +126,15 @@ class Forecaster(Checkpointable):
 
     @property
     def drift(self) -> Any:
-        """For each column, from 0 (steady) to 1. A Series where the columns have names."""
+        """For each column, from 0 (steady) to 1. Where the columns have names, a Series, or
+        a Polars or Arrow table of one row.
+        """
         self._require_rows("drift")
         if self.columns is None:
             return self._drift()
+        if self._table_kind:
+            row = pd.DataFrame([self._drift()], columns=list(self.columns))
+            return as_answer(row, self._table_kind)
         return pd.Series(self._drift(), index=list(self.columns), name="drift")
 
     def learn_one(self, row: Any, exog: Any = None) -> None:
@@ -145,7 +159,7 @@ class Forecaster(Checkpointable):
         """
         # The general path costs more than learning does, so the usual rows take a shortcut.
         if not (exog is None and self._read_plain(row) and self._learn_plain()):
-            self._feed(self._prepare(row, exog, single=True), NO_TRANSCRIPT)
+            self._accept(self._prepare(row, exog, single=True), NO_TRANSCRIPT)
 
     def learn_many(self, rows: Any, exog: Any = None) -> None:
         """Learn from rows in order, with the same result as one by one.
@@ -168,7 +182,7 @@ class Forecaster(Checkpointable):
                      rent
         2026-01-01  900.0
         """
-        self._feed(self._prepare(rows, exog), NO_TRANSCRIPT)
+        self._accept(self._prepare(rows, exog), NO_TRANSCRIPT)
 
     def forecast(self, steps: int | None = None, exog: Any = None) -> Any:
         """Forecast the next rows, without changing the model.
@@ -192,11 +206,7 @@ class Forecaster(Checkpointable):
         >>> model.forecast(steps=2).round().ravel()
         array([10., 30.])
         """
-        shape, future = self._read_request(steps, exog)
-        out = np.empty(shape)
-        if not self._predict(future, out):
-            raise self._divergence()
-        return self._label(out)
+        return self._label(self._forecast_means(steps, exog))
 
     def forecast_quantiles(self, levels: Any, steps: int | None = None, exog: Any = None) -> Any:
         """The values that each of the next cells stays below, with the probabilities `levels`.
@@ -213,7 +223,7 @@ class Forecaster(Checkpointable):
         Returns
         -------
         An array of (levels, steps, columns). Where the columns have names, a DataFrame whose
-        columns are (name, level) pairs.
+        columns are (name, level) pairs, which a Polars or Arrow table spells as `name_q0.9`.
 
         Examples
         --------
@@ -261,6 +271,66 @@ class Forecaster(Checkpointable):
         lower, upper = self._forecast_at(interval_scores(level), steps, exog)
         return self._label(lower), self._label(upper)
 
+    def plot(
+        self,
+        history: Any = None,
+        *,
+        steps: int | None = None,
+        exog: Any = None,
+        level: Any = None,
+        columns: Any = None,
+        ax: Any = None,
+    ) -> Any:
+        """Draw the forecast and its intervals with Matplotlib, in a panel for each column.
+
+        Parameters
+        ----------
+        history
+            Rows to draw as well, in any form that `learn_many` takes. Without time stamps, they
+            are taken for the latest that were learned.
+        steps
+            How many rows: at most the model's `horizon`, which is the default.
+        exog
+            A row of exogenous values for each step, if the model was given any.
+        level
+            An interval's level, or a list of them. By default 0.5 and 0.9, if the model has any.
+        columns
+            A name or a list of names, or positions if the columns have none. All by default.
+        ax
+            The Axes to draw on, one for each column. A new figure's by default.
+
+        Returns
+        -------
+        The Axes, or an array of them for several columns.
+
+        Examples
+        --------
+        >>> from matplotlib.figure import Figure
+        >>> from cogra import AutoForecaster
+        >>> rows = pd.DataFrame({"load": np.random.default_rng(0).normal(100, 1, 200)})
+        >>> model = AutoForecaster(horizon=12)
+        >>> model.learn_many(rows)
+        >>> model.plot(rows.tail(48), ax=Figure().subplots()).get_legend_handles_labels()[1]
+        ['actual', 'forecast', '50%', '90%']
+        """
+        if level is None:
+            level = (0.5, 0.9) if self._has_quantiles else ()
+        means, known = self._forecast_means(steps, exog), self._require_rows("forecast")
+        bands = {}
+        for share in level if np.ndim(level) else [level]:
+            lower, upper = self._forecast_at(interval_scores(share), steps, exog)
+            bands[share] = lower, upper
+        ahead, actual = self._clock.upcoming(self.rows_seen, len(means)), None
+        if history is not None:
+            history, _ = from_any_library(history, known, "history row")
+            values, _ = read_rows(history, known, "history row", 0, self._largest_value)
+            stamps = time_index(history, single=False)
+            if stamps is None or isinstance(ahead, pd.RangeIndex):
+                stamps = pd.RangeIndex(self.rows_seen - len(values), self.rows_seen)
+                ahead = pd.RangeIndex(self.rows_seen, self.rows_seen + len(means))
+            actual = pd.DataFrame(values, stamps, known.index)
+        return draw(Picture(actual, pd.DataFrame(means, ahead, known.index), bands), columns, ax)
+
     @abstractmethod
     def _start(self, width: int, exog_width: int) -> None:
         """Allocate the state, or raise `ValueError` if it would be too large."""
@@ -299,6 +369,10 @@ class Forecaster(Checkpointable):
         # A weak reference, or a large model would wait for the garbage collector.
         return partial(type(self)._learn, weakref.proxy(self), row, NO_EXOG, NO_TRANSCRIPT)
 
+    @property
+    def _has_quantiles(self) -> bool:
+        return True
+
     def _require_quantiles(self) -> None:
         """Raise `ValueError` if this model has none."""
 
@@ -328,8 +402,16 @@ class Forecaster(Checkpointable):
         shape = steps, (self._columns or self._require_rows("forecast")).width
         future = NO_EXOG
         if exog is not None or self._exog_columns.width:
+            exog, _ = from_any_library(exog, self._exog_columns, "exog row")
             future, _ = self._read_exog(exog, (steps,), single=steps == 1 and _is_one_row(exog))
         return shape, future
+
+    def _forecast_means(self, steps: int | None, exog: Any) -> Floats:
+        shape, future = self._read_request(steps, exog)
+        out = np.empty(shape)
+        if not self._predict(future, out):
+            raise self._divergence()
+        return out
 
     def _forecast_at(self, scores: Floats, steps: int | None, exog: Any) -> Floats:
         self._require_quantiles()
@@ -344,12 +426,19 @@ class Forecaster(Checkpointable):
             return values
         return self._frame(values, self._columns.index.view())
 
-    def _frame(self, values: Floats, columns: pd.Index) -> pd.DataFrame:
+    def _frame(self, values: Floats, columns: pd.Index) -> Any:
         index = self._clock.upcoming(self.rows_seen, len(values))
-        return pd.DataFrame(values, index=index, columns=columns, copy=False)
+        frame = pd.DataFrame(values, index=index, columns=columns, copy=False)
+        return as_answer(frame, self._table_kind)
 
     def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "Batch":
         """Check a whole call's input, before anything is learned from it."""
+        rows, kind = from_any_library(rows, self._columns, "row", single)
+        known_exog = self._exog_columns if self._columns else None
+        exog, _ = from_any_library(exog, known_exog, "exog row", single)
+        if not isinstance(rows, pd.DataFrame if single else pd.DataFrame | pd.Series):
+            kind = self._table_kind  # only a table changes the kind of the answers
+        doubtful_stamps = None if single else check_one_series(rows)
         read = read_row if single else read_rows
         values, columns = read(rows, self._columns, "row", self.rows_seen, self._largest_value)
         if len(values) and not columns.width:
@@ -360,7 +449,10 @@ class Forecaster(Checkpointable):
         exog_values, exog_columns = self._read_exog(exog, lengths, single)
         if exog_columns.width and len(exog_values) < lengths[1]:
             exog_values = np.vstack([exog_values, np.full((ahead, exog_columns.width), np.nan)])
-        return Batch(values, columns, exog_values, exog_columns, time_index(rows, single))
+        index = time_index(rows, single)
+        if (stamps := doubtful_stamps if index is None else index) is not None:
+            self._repeats.see(stamps, self.last_time, stacklevel=3)
+        return Batch(values, columns, exog_values, exog_columns, index, kind)
 
     def _read_exog(self, exog: Any, lengths: tuple[int, ...], single: bool) -> tuple[Any, Columns]:
         known = self._exog_columns if self._columns else None
@@ -378,6 +470,15 @@ class Forecaster(Checkpointable):
         if len(values) not in lengths:
             raise ValueError(f"exog has {len(values)} rows, and {lengths[0]} were expected")
         return (values if columns.width else NO_EXOG), columns
+
+    def _accept(self, batch: "Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
+        """`_feed` for a caller's own rows, whose kind of table the answers then take."""
+        before = self.rows_seen
+        try:
+            self._feed(batch, transcript, tracer)
+        finally:
+            if self.rows_seen > before:
+                self._table_kind = batch.kind
 
     def _feed(self, batch: "Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
         if not len(batch.rows):
@@ -408,13 +509,15 @@ class Forecaster(Checkpointable):
         if self._columns is None:
             return state
         columns = [self._columns.to_json(), self._exog_columns.to_json()]
-        return state | {"columns": columns, "stamps": self._clock.to_json()} | self._arrays()
+        labels = {"columns": columns, "stamps": self._clock.to_json(), "table": self._table_kind}
+        return state | labels | self._arrays()
 
     def _restore(self, state: State) -> None:
         self.metadata, self._counter[0] = copy.deepcopy(state["metadata"]), state["rows_seen"]
         if "columns" in state:
             self._begin(*map(Columns.from_json, state["columns"]))
             self._clock.restore(state["stamps"])
+            self._table_kind = Kind.from_json(state["table"])
             self._restore_arrays(state)
 
     def _restore_arrays(self, state: State) -> None:
@@ -427,6 +530,7 @@ class Batch(NamedTuple):
     exog: Floats
     exog_columns: Columns
     index: Any
+    kind: Kind | None = None
 
 
 def _pairs(names: pd.Index, levels: list[float]) -> pd.MultiIndex:

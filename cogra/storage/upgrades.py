@@ -27,6 +27,8 @@ def _from_1(description: dict[str, Any], state: State) -> None:
     """Give each row of a matrix its own entry, and an AutoForecaster its present state."""
     kind = description.get("kind")
     state.pop("allow_pickle", None)  # NumPy before 2.2 took this argument for an array
+    if kind in ("AutoForecaster", "VAR") and "columns" in state:
+        state["table"] = None  # it answered in pandas
     if kind == "SMT":
         _split(state, "scalars", "{}", ("rate", "variance", "mean_variance"))
         if (vectors := state.pop("vectors")).size:

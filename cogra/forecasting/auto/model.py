@@ -10,6 +10,7 @@ import pandas as pd
 from cogra.checks import LARGEST_SQUARABLE
 from cogra.compiled.jit import Floats, Ints
 from cogra.data.columns import Columns
+from cogra.data.frames import from_pandas
 from cogra.data.holidays import check_holidays
 from cogra.forecasting.auto import gaps
 from cogra.forecasting.auto.explanation import split_forecast
@@ -110,7 +111,7 @@ class AutoForecaster(Forecaster):
         return periods if self.columns is None else dict(zip(self.columns, periods, strict=True))
 
     @property
-    def weights(self) -> pd.DataFrame:
+    def weights(self) -> Any:
         """The members' weights, averaged over near and far steps. Each column has a row of them."""
         self._require_rows("weight")
         by_member = self._stream.state.scoring.mixes["weights"].mean(axis=1).T
@@ -119,9 +120,12 @@ class AutoForecaster(Forecaster):
         reported = {
             name: sum(map(weights.__getitem__, own), nothing) for name, own in REPORTED.items()
         }
+        if self._table_kind and self.columns:
+            named = {"column": list(map(str, self.columns))} | reported
+            return from_pandas(pd.DataFrame(named), self._table_kind._replace(dates=()))
         return pd.DataFrame(reported, index=self.columns and list(self.columns))
 
-    def explain(self, steps: int | None = None, exog: Any = None) -> pd.DataFrame:
+    def explain(self, steps: int | None = None, exog: Any = None) -> Any:
         """Split the next forecast into parts that add up to it.
 
         Parameters
@@ -137,7 +141,7 @@ class AutoForecaster(Forecaster):
         names go by position. The parts are `level`, with its trend; each season in use, as `day`,
         `week`, `year` or the like of `season_12`; `holidays`; `exog`, the effect of how the
         exogenous columns change from the last row; and `rest`, which the last few rows, the other
-        columns and the bounds add.
+        columns and the bounds add. A Polars or Arrow table spells the pairs as `name_part`.
 
         Examples
         --------

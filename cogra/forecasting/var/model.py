@@ -166,6 +166,10 @@ class VAR(Forecaster):
             raise error
         return True
 
+    @property
+    def _has_quantiles(self) -> bool:
+        return self._intervals
+
     def _require_quantiles(self) -> None:
         if not self._intervals:
             raise ValueError("this VAR does not calibrate intervals; create it with intervals=True")

@@ -1,0 +1,76 @@
+"""Put a backtest's forecasts beside the rows that they were for."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cogra.checks import check_count
+from cogra.compiled.jit import Floats
+from cogra.data.columns import Columns
+from cogra.data.frames import Kind, from_pandas
+from cogra.forecasting.plots import Picture
+
+
+class Outcomes(NamedTuple):
+    """The rows of a backtest. Its forecasts are (rows, steps, columns), by the row made at."""
+
+    rows: Floats
+    stamps: pd.Index | None
+    columns: Columns
+    kind: Kind | None
+    warmup: int
+    level: float | None
+
+    @property
+    def times(self) -> pd.Index:
+        return pd.RangeIndex(len(self.rows)) if self.stamps is None else self.stamps
+
+    def beside(self, forecasts: Floats, lower: Floats | None, upper: Floats | None) -> Any:
+        count, steps, width = forecasts.shape
+        target, ahead = np.nonzero(np.arange(count)[:, None] >= np.arange(steps))
+        origin, actual = target - ahead, self.rows[target].ravel()
+        scored = (origin >= self.warmup) & (origin <= count - steps)
+        made = {"forecast": forecasts, "lower": lower, "upper": upper}
+        table: dict[Hashable, Any] = {
+            "step": (ahead + 1).repeat(width),
+            "column": self.columns.index.to_flat_index()[np.tile(np.arange(width), len(target))],
+            "actual": actual,
+            **{name: own[origin, ahead].ravel() for name, own in made.items() if own is not None},
+            "scored": scored.repeat(width) & ~np.isnan(actual),
+        }
+        time, kind = "row" if self.stamps is None else self.times.name, self.kind
+        if time is None or time in table:
+            time = "time"
+        if kind and kind.dates:
+            kind = kind._replace(dates=() if self.stamps is None else (str(time),))
+        return from_pandas(pd.DataFrame({time: self.times[target.repeat(width)]} | table), kind)
+
+    def picture(
+        self,
+        forecasts: Floats,
+        lower: Floats | None,
+        upper: Floats | None,
+        step: int,
+        last: int | None,
+    ) -> Picture:
+        count, steps, _ = forecasts.shape
+        if check_count("step", step, 1) > steps:
+            raise ValueError(f"step={step} is beyond the backtest's horizon of {steps}")
+        start = self.warmup + step - 1
+        if last is not None:
+            start = max(start, count - check_count("last", last, 1))
+        if start >= count:
+            raise ValueError(
+                f"none of the {count} rows has a forecast of step {step} from after the warm-up"
+            )
+        made = slice(start - step + 1, count - step + 1), step - 1
+        actual, forecast = (
+            pd.DataFrame(values, self.times[start:], self.columns.index)
+            for values in (self.rows[start:], forecasts[made])
+        )
+        bands = {}
+        if self.level and lower is not None and upper is not None:
+            bands[self.level] = lower[made], upper[made]
+        return Picture(actual, forecast, bands, f"forecast, {step} step{'s' * (step > 1)} ahead")
