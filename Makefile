@@ -5,10 +5,11 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \
 	if $$python -c '$(SUPPORTED)' 2>/dev/null; then echo $$python; break; fi; done)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+ADAPTERS := river sktime spark
 
 export COGRA_DOWNLOADS ?= $(CURDIR)/data
 
-.PHONY: reproduce install test test-wheel lint benchmark constraints
+.PHONY: reproduce install test test-adapters test-wheel lint benchmark constraints
 
 # Overrides go in ARGS, as in: make reproduce ARGS="participants=15"
 reproduce: install
@@ -18,6 +19,10 @@ install: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
+
+# Spark's tests need Java 17 or later.
+test-adapters: $(VENV)/.installed-dev $(ADAPTERS:%=$(VENV)/.installed-%)
+	$(BIN)/pytest --numprocesses auto --dist loadfile tests/adapters cogra/adapters $(ARGS)
 
 # Installs the package into new environments, so it needs the package index. The cases are
 # wheel and git, at the pinned versions, lowest and intel_mac. Choose with ARGS="-k lowest".
@@ -35,7 +40,7 @@ benchmark: $(VENV)/.installed-benchmark
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
 # Pins what is installed now. Run it with the oldest supported Python, after the tests pass.
-constraints: $(VENV)/.installed-dev $(VENV)/.installed-benchmark
+constraints: $(VENV)/.installed-dev $(VENV)/.installed-benchmark $(ADAPTERS:%=$(VENV)/.installed-%)
 	$(BIN)/python tools/pin.py constraints.txt
 
 $(BIN)/python:

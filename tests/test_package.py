@@ -20,7 +20,9 @@ import cogra
 
 ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
-DEPENDENCIES = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["slurm"]
+EXTRAS = PROJECT["optional-dependencies"]
+DEPENDENCIES = PROJECT["dependencies"] + EXTRAS["slurm"]
+ADAPTERS = EXTRAS["river"] + EXTRAS["sktime"] + EXTRAS["spark"]
 CONSTRAINTS = (ROOT / "constraints.txt").read_text().splitlines()
 PLATFORMS = {
     "intel_mac": {"sys_platform": "darwin", "platform_machine": "x86_64"},
@@ -62,6 +64,13 @@ def imported_packages(path):
                 yield module.partition(".")[0]
 
 
+def extra_for(path):
+    """The packages that an adapter may import besides: those of the extra that its name begins."""
+    if path.parent.name != "adapters":
+        return {}
+    return versions(EXTRAS.get(path.stem.partition("_")[0], []), ">=")
+
+
 def test_the_library_never_imports_the_experiments_or_their_tools():
     forbidden = re.compile(r"^\s*(from|import) .*\b(hydra|omegaconf|requests|pipelines)\b", re.M)
     sources = list((ROOT / "cogra").rglob("*.py"))
@@ -76,7 +85,12 @@ def test_every_public_name_loads():
 
 def test_every_import_is_declared_and_every_dependency_has_a_lower_bound():
     sources = [*(ROOT / "cogra").rglob("*.py"), *(ROOT / "pipelines").rglob("*.py")]
-    imported = {package for path in sources for package in imported_packages(path)}
+    imported = {
+        package
+        for path in sources
+        for package in imported_packages(path)
+        if package not in extra_for(path)
+    }
     providers = packages_distributions()
     needed = {
         canonicalize_name(providers[package][0])
@@ -99,7 +113,7 @@ def test_each_platform_has_one_pin_of_everything_within_the_declared_bounds(plat
     everything = {canonicalize_name(Requirement(line).name) for line in CONSTRAINTS}
     assert sorted(name for name, _ in requirements(CONSTRAINTS, platform)) == sorted(everything)
     pins = versions(CONSTRAINTS, "==", platform)
-    for name, specifier in requirements(DEPENDENCIES, platform):
+    for name, specifier in requirements(DEPENDENCIES + ADAPTERS, platform):
         assert pins[name] in specifier, name
 
 
@@ -188,6 +202,15 @@ def check_cogra(command, folder):
     assert "visitors" in (folder / "report.html").read_text(encoding="utf-8")
 
 
+ARROW_IN_AND_OUT = """
+import datetime, cogra, pyarrow
+days = [datetime.date(2025, 1, day) for day in (1, 2, 3)]
+model = cogra.VAR(0)
+model.learn_many(pyarrow.table({"day": days[:2], "y": 2 * [4.0]}))
+model.learn_many(pyarrow.record_batch({"day": days[2:], "y": [4.0]}))
+print(model.forecast().to_pylist())
+"""
+
 on_the_oldest_python = pytest.mark.skipif(
     sys.version_info >= (3, 12), reason="some of the lowest versions have no wheel for this Python"
 )
@@ -209,6 +232,8 @@ def test_all_three_commands_work_in_an_empty_folder(case, tmp_path):
                 assert (package / installed / path.relative_to(ROOT / folder)).exists()
 
     check_cogra(commands / "cogra", empty)
+    answer = run(commands / "python", "-c", ARROW_IN_AND_OUT, cwd=empty)
+    assert answer == "[{'day': datetime.date(2025, 1, 4), 'y': 4.0}]\n"
     sweep = ["-m", "optimizer=adam", "optimizer.lr=0.01,0.1"]
     assert "Adam(lr=0.01)" in run(commands / "cogra-run", *sweep, cwd=empty)
     run(commands / "cogra-reproduce", "experiment=[figure1,table1]", cwd=empty)
