@@ -1,5 +1,6 @@
 """A long table's time column, as whole numbers that sort as it does."""
 
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,8 @@ from cogra.data.clock import zone_name
 from cogra.data.schedule import LONGEST_GAP, index_of, microseconds
 
 UNKNOWN = pd.NaT.value
+_LATEST = np.datetime64("9000", "us").astype(np.int64)  # later stamps stand for "never"
+_DATE_DIGITS = {"%Y%m": 10**2, "%Y%m%d": 10**4}
 
 
 class Axis(NamedTuple):
@@ -33,16 +36,26 @@ class Axis(NamedTuple):
         return index.tz_localize("UTC").tz_convert(self.detail) if self.detail else index
 
     def column(self, times: Ints) -> pd.Index:
-        """`labels`, in the unit that the caller's stamps have."""
+        """`labels`, in the unit of the caller's stamps if it holds them."""
         index = self.labels(times)
-        return index.as_unit(self.unit) if isinstance(index, pd.DatetimeIndex) else index
+        if isinstance(index, pd.DatetimeIndex):
+            with suppress(ValueError):  # too coarse, or nanoseconds after 2262
+                return index.as_unit(self.unit, round_ok=False)
+        return index
+
+    def joined(self, other: "Axis", name: Any) -> "Axis":
+        """This axis, once it is clear that it can hold `other`'s times too."""
+        if self.kind != other.kind or (self.kind == "periods" and self != other):
+            before, now = (f"{axis.kind} {axis.detail or ''}".strip() for axis in (self, other))
+            raise ValueError(f"the time column {name!r} had {before}, and now has {now}")
+        return self
 
     def spell(self, time: Any) -> str:
         return str(self.labels(np.array([time]))[0])
 
 
 def read_times(column: pd.Series, known: Axis | None) -> tuple[Ints, Axis]:
-    """A time that is missing is `UNKNOWN`."""
+    """A time that is missing or unreadable is `UNKNOWN`."""
     index = _as_index(column)
     if isinstance(index, pd.PeriodIndex):
         axis = Axis("periods", index.freqstr)
@@ -51,10 +64,23 @@ def read_times(column: pd.Series, known: Axis | None) -> tuple[Ints, Axis]:
         axis = Axis("stamps with a zone" if zone else "stamps without a zone", zone, index.unit)
     else:
         axis = Axis()
-    if known and (known.kind != axis.kind or (axis.kind == "periods" and known != axis)):
-        before, now = (f"{a.kind} {a.detail or ''}".strip() for a in (known, axis))
-        raise ValueError(f"the time column {column.name!r} had {before}, and now has {now}")
-    return integers(index), known or axis
+    times = integers(index)
+    if isinstance(index, pd.DatetimeIndex) and times.max() > _LATEST:
+        times = np.where(times > _LATEST, UNKNOWN, times)
+    if not (known or axis.is_dated):
+        _refuse_dates_in_digits(times, column.name)
+    return times, known.joined(axis, column.name) if known else axis
+
+
+def _refuse_dates_in_digits(times: Ints, name: Any) -> None:
+    for pattern, year in _DATE_DIGITS.items():
+        if 1900 <= times.min() // year <= times.max() // year <= 2100:
+            spelled = pd.unique(times).astype(str)
+            if pd.to_datetime(spelled, format=pattern, errors="coerce").notna().all():
+                raise ValueError(
+                    f"the time column {name!r} holds dates as numbers, such as {spelled[0]}; "
+                    f"convert it with pandas.to_datetime(..., format={pattern!r})"
+                )
 
 
 def integers(index: Any) -> Ints:
@@ -74,22 +100,27 @@ def _as_index(column: pd.Series) -> pd.Index:
             return pd.PeriodIndex(column)
         if column.dtype.kind in "iuf":
             return pd.Index(column.astype("Int64"))
-        return pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601"))
+        stamps = pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601", errors="coerce"))
+        if 2 * stamps.notna().sum() >= column.notna().sum():
+            return stamps
+        cause = f"it has {column[stamps.isna()].dropna().iloc[0]!r}"
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(
-            f"the time column {column.name!r} must hold time stamps in one zone, periods, ISO "
-            f"dates or whole numbers; convert it with pandas.to_datetime ({error})".split("\n")[0]
-        ) from None
+        cause = str(error)
+    raise ValueError(
+        f"the time column {column.name!r} must hold time stamps in one zone, periods, ISO dates "
+        f"or whole numbers; convert it with pandas.to_datetime ({cause})"
+    )
 
 
-def count_rows(times: Ints, last: int, step: int) -> tuple[Ints, int]:
-    """Each whole number's row after that of `last`, gaps included, and the step after them.
+def count_rows(times: Ints, before: Ints, step: int) -> tuple[Ints, int]:
+    """Each whole number's row after the two times `before`, gaps included, and the step by then.
 
-    The step is the least distance so far, and 0 until there is one.
+    The step is the least distance that has come twice running, and 0 until there is one.
     """
-    distances = np.diff(times, prepend=times[0] if last == UNKNOWN else last)
-    unknown = np.iinfo(np.int64).max
-    steps = np.minimum.accumulate(np.where(distances > 0, distances, unknown))
+    joined, unknown = np.append(before, times), np.iinfo(np.int64).max
+    distances = np.where(joined[:-1] == UNKNOWN, 0, np.diff(joined))
+    again, distances = distances[1:] == distances[:-1], distances[1:]
+    steps = np.minimum.accumulate(np.where(again & (distances > 0), distances, unknown))
     steps = np.minimum(steps, step or unknown)
     rows = np.rint(distances / steps).astype(np.int64)
     rows[(rows < 1) | (rows > LONGEST_GAP + 1)] = 1

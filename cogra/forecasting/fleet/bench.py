@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cogra.compiled.jit import Floats
+from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import Clock, Stretch
 from cogra.forecasting.auto.model import AutoForecaster
 from cogra.forecasting.auto.stored import past_entries
@@ -76,6 +76,14 @@ class Bench:
     def numbers(self) -> Floats:
         return self._port.read()
 
+    def positions(self) -> Ints | None:
+        """Of the rows just learned, if the model counts absent ones between them."""
+        return None
+
+    def has_values(self) -> bool:
+        errors, rows = self._views["errors"], self._rows
+        return rows > len(errors) or not np.isnan(errors[:rows]).all()
+
     def cohort(self, **position: Any) -> Cohort:
         """The one that the series now form. No more can be mounted after they have learned."""
         if self._index is not None:
@@ -130,6 +138,13 @@ class AutoBench(Bench):
     def numbers(self) -> Floats:
         return self._port.read(pack(self._own(self._past())), self._stream.profiles())
 
+    def positions(self) -> Ints | None:
+        distances = [np.diff(stretch.at, prepend=-1) for stretch, _ in self.model._clock.answers]
+        return np.concatenate(distances).cumsum()
+
+    def has_values(self) -> bool:
+        return bool(self._views["series.reading.started"].any())
+
     def _lasting(self) -> dict[str, Any]:
         return dict(self._stream.lasting_entries)
 
@@ -145,12 +160,12 @@ class _RepeatingClock(Clock):
 
     def __init__(self, clock: Clock) -> None:
         vars(self).update(vars(clock))
-        self._answers: list[tuple[Stretch, dict[str, Any]]] = []
+        self.answers: list[tuple[Stretch, dict[str, Any]]] = []
 
     def lay_out(self, *request: Any, **named: Any) -> Iterator[Stretch]:
-        if not self._answers:
+        if not self.answers:
             stretches = super().lay_out(*request, **named)
-            self._answers += [(stretch, vars(self).copy()) for stretch in stretches]
-        for stretch, fields in self._answers:
+            self.answers += [(stretch, vars(self).copy()) for stretch in stretches]
+        for stretch, fields in self.answers:
             vars(self).update(fields)
             yield stretch

@@ -28,6 +28,7 @@ class Cohort:
     shared_layout: Layout
     own_layout: Layout
     last: int = UNKNOWN
+    before_last: int = UNKNOWN
     step: int = 0
     """Between times that are plain numbers."""
     times: Ints | None = None

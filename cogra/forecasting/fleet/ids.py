@@ -1,9 +1,10 @@
-"""Ids as JSON, from which they come back with their types."""
+"""Ids keep their types: in JSON, in answers, and from one table to the next."""
 
 import datetime
 import decimal
+import numbers
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -53,3 +54,48 @@ def from_json(stored: Any) -> Any:
         return stored
     [(name, written)] = stored.items()
     return _TYPES[name][2](written)
+
+
+def id_columns(ids: Sequence[Any], types: dict[Hashable, Any], repeats: int) -> dict[Hashable, Any]:
+    """The columns of a long table with `repeats` rows for each id, in their types if they fit."""
+    columns = {}
+    for position, (name, dtype) in enumerate(types.items()):
+        labels = list(ids) if len(types) == 1 else [key[position] for key in ids]
+        column = pd.Series(labels, dtype=object)
+        if isinstance(dtype, pd.CategoricalDtype) and not column.isin(dtype.categories).all():
+            dtype = "category"
+        try:
+            typed = column.infer_objects() if dtype is None else column.astype(dtype)
+        except (TypeError, ValueError, OverflowError):
+            typed = column
+        column = typed if typed.tolist() == labels else column
+        columns[name] = column.repeat(repeats).reset_index(drop=True)
+    return columns
+
+
+def in_order(ids: Any) -> list[Hashable]:
+    try:
+        return sorted(ids)
+    except TypeError:
+        return sorted(ids, key=repr)
+
+
+def check_types(ids: Sequence[Any], known: Collection[Any], names: Sequence[Hashable]) -> None:
+    """Refuse a column of ids that has turned into another kind, as `007` does into 7."""
+    if not known or all(key in known for key in ids):
+        return
+    for position, name in enumerate(names):
+        now, before = (
+            {_kind_of(key[position] if len(names) > 1 else key) for key in keys}
+            for keys in (ids, known)
+        )
+        if now.isdisjoint(before):
+            raise ValueError(
+                f"the id {name!r} held {min(before)}, and now holds {min(now)}; keep its type"
+            )
+
+
+def _kind_of(label: Any) -> str:
+    if isinstance(label, numbers.Number):
+        return "numbers"
+    return "text" if isinstance(label, str) else f"{type(label).__name__} objects"

@@ -69,8 +69,9 @@ def teacher(template: Forecaster, axis: Axis, exam: Exam | None) -> Callable[[Le
         bench = bench_for(model_of(template, lesson.pupils[0].series))
         width, outcome, learned = len(bench.model.columns), Outcome({}, {}, {}), {}
         index, at, step = axis.labels(times), np.arange(len(times)), 0
+        latest = np.array([before.before_last, before.last])
         if not axis.is_dated:
-            at, step = count_rows(times, before.last, before.step)
+            at, step = count_rows(times, latest, before.step)
         stamps = index if axis.is_dated else None
         marker = exam and Marker(exam, bench.model, stamps, int(at[-1]) + 1)
         for key, series, cells in lesson.pupils:
@@ -82,7 +83,7 @@ def teacher(template: Forecaster, axis: Axis, exam: Exam | None) -> Callable[[Le
             try:
                 if marker:
                     bench.learn(values, marker.with_unknown_future(exog), stamps, marker.transcript)
-                    outcome.scores[key] = marker.mark(values)
+                    outcome.scores[key] = marker.mark(values, bench.positions())
                 else:
                     bench.learn(values, exog, stamps, NO_TRANSCRIPT)
             except DivergenceError as error:
@@ -91,7 +92,8 @@ def teacher(template: Forecaster, axis: Axis, exam: Exam | None) -> Callable[[Le
                 learned[key], rows_seen = bench.numbers(), bench.model.rows_seen
         if learned and not lesson.graduates:
             bench.model._counter[0] = rows_seen  # the last series may have stopped short
-            cohort = bench.cohort(last=int(times[-1]), step=step)
+            before_last, last = np.append(latest, times)[-2:].tolist()
+            cohort = bench.cohort(last=last, before_last=before_last, step=step)
             if before.times is not None and rows_seen <= YOUNG:
                 cohort = dataclasses.replace(cohort, times=np.append(before.times, times))
             lesson.graduates.append(cohort)

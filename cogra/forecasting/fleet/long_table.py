@@ -7,12 +7,14 @@ import numpy as np
 import pandas as pd
 
 from cogra.compiled.jit import Floats, Ints
+from cogra.data.daylight import in_repeated_hour
 from cogra.data.frames import Kind, to_pandas
+from cogra.data.timestep import HOUR
 from cogra.forecasting.fleet.axis import UNKNOWN, Axis, read_times
 
 Names = tuple[Hashable, ...]
 
-_FEW_REPEATS = 0.1  # of a series' rows; the hour that daylight saving repeats stays below that
+_FEW_REPEATS = 0.1  # of a series' rows
 
 
 class Rows(NamedTuple):
@@ -37,7 +39,18 @@ class LongTable:
         else:
             self._times, self.axis = read_times(self._frame[time], axis)
         self.faults: dict[Hashable, str] = {}
-        self._blame(self._times == UNKNOWN, lambda row: f"it has a row without a {time!r}")
+        self._is_first = axis is None
+        self._blame(self._times == UNKNOWN, lambda row: f"it has a row without a usable {time!r}")
+
+    def late(self, before_ends: Sequence[int], ends: Sequence[int]) -> dict[Hashable, str]:
+        """The series with a row between their last two, which cannot have been learned."""
+        codes, times = self._codes, self._times
+        lows, highs = (np.array(each, dtype=np.int64)[codes] for each in (before_ends, ends))
+        spell = self.axis.spell
+        return {
+            key: f"{spell(times[row])} comes before its last row, of {spell(highs[row])}"
+            for key, row in self._firsts((lows < times) & (times < highs))
+        }
 
     def split(
         self, names: Names, largest: float, ends: Sequence[int]
@@ -54,8 +67,8 @@ class LongTable:
         if ((steps < 0) | ((steps == 0) & (times[1:] < times[:-1]))).any():
             order = np.lexsort((times, codes))
             codes, times, cells = codes[order], times[order], cells[order]
+        codes, times, cells = self._settle_repeats(codes, times, cells)
         edges = codes.searchsorted(np.arange(len(self.ids) + 1))
-        self._blame_repeats(codes, times, np.diff(edges))
         for key, start, stop in zip(self.ids, edges.tolist(), edges[1:].tolist(), strict=False):
             if stop > start and key not in self.faults:
                 yield key, Rows(times[start:stop], cells[start:stop])
@@ -66,7 +79,9 @@ class LongTable:
         given = column = self._frame[name]
         if given.dtype.kind not in "biuf":
             column = pd.to_numeric(given.astype(object), errors="coerce")
-            if given.dtype.kind in "mMc" or (column.isna().all() and given.notna().any()):
+            if given.dtype.kind in "mMc" or (
+                self._is_first and column.isna().all() and given.notna().any()
+            ):
                 raise ValueError(
                     f"the column {name!r} holds no numbers; make it part of id, or name the "
                     "columns to forecast with values="
@@ -84,16 +99,38 @@ class LongTable:
         )
         return numbers
 
-    def _blame(self, faulty: Any, reason: Any) -> None:
-        rows = np.flatnonzero(faulty)
+    def _firsts(self, marked: Any) -> Iterator[tuple[Hashable, int]]:
+        rows = np.flatnonzero(marked)
         codes, firsts = np.unique(self._codes[rows], return_index=True)
-        for code, row in zip(codes, rows[firsts], strict=True):
-            self.faults.setdefault(self.ids[code], reason(row))
+        return ((self.ids[code], row) for code, row in zip(codes, rows[firsts], strict=True))
 
-    def _blame_repeats(self, codes: Ints, times: Ints, lengths: Ints) -> None:
-        rows = np.flatnonzero((codes[1:] == codes[:-1]) & (times[1:] == times[:-1]))
+    def _blame(self, faulty: Any, reason: Any) -> None:
+        for key, row in self._firsts(faulty):
+            self.faults.setdefault(key, reason(row))
+
+    def _settle_repeats(self, codes: Ints, times: Ints, cells: Floats) -> tuple[Ints, Ints, Floats]:
+        """Drop rows that are given twice, and put the hour that clocks repeat after its first."""
+        rows = 1 + np.flatnonzero((codes[1:] == codes[:-1]) & (times[1:] == times[:-1]))
+        if not len(rows):
+            return codes, times, cells
+        clocked = np.zeros(len(rows), dtype=bool)
+        if self.axis.kind == "stamps without a zone":
+            clocked = in_repeated_hour(times[rows]) & _is_hourly_or_finer(codes, times, rows)
+        copied = ~clocked & np.isclose(cells[rows], cells[rows - 1], 0, 0, True).all(axis=1)
+        self._blame_repeats(codes, times, rows[~clocked & ~copied])
+        places, second_pass = np.arange(len(times)), rows[clocked]
+        places[second_pass] = (
+            pd.Series(second_pass)
+            .groupby(np.cumsum(np.diff(second_pass, prepend=0) > 2))
+            .transform("max")
+        )
+        order = np.argsort(places, kind="stable")
+        order = order[~np.isin(order, rows[copied])]
+        return codes[order], times[order], cells[order]
+
+    def _blame_repeats(self, codes: Ints, times: Ints, rows: Ints) -> None:
+        lengths = np.bincount(codes)
         for code, first, count in zip(*np.unique(codes[rows], True, False, True), strict=True):
-            # A day of hours is too short to tell by its share.
             if count > max(1, _FEW_REPEATS * lengths[code]) or lengths[code] == 2:
                 self.faults.setdefault(
                     self.ids[code],
@@ -101,6 +138,13 @@ class LongTable:
                     f"{self.axis.spell(times[rows[first]])}; add the column that tells them apart "
                     "to id, or sum them",
                 )
+
+
+def _is_hourly_or_finer(codes: Ints, times: Ints, repeats: Ints) -> Any:
+    """Whether the row before a repeated pair, or the one after it, lies within an hour."""
+    beside = np.clip([repeats - 2, repeats + 1], 0, len(times) - 1)
+    distances = abs(times[beside] - times[repeats])
+    return ((codes[beside] == codes[repeats]) & (distances > 0) & (distances <= HOUR)).any(axis=0)
 
 
 def _with_columns(frame: Any, names: Names) -> pd.DataFrame:
@@ -138,27 +182,3 @@ def _number_series(frame: pd.DataFrame, names: Names) -> tuple[Ints, list[Hashab
             parts, labels = [[part[i] for i in before] for part in parts], labels.take(own)
         parts.append(labels.tolist())
     return codes, parts[0] if len(names) == 1 else list(zip(*parts, strict=True))
-
-
-def id_columns(ids: Sequence[Any], types: dict[Hashable, Any], repeats: int) -> dict[Hashable, Any]:
-    """The columns of a long table with `repeats` rows for each id, in their types if they fit."""
-    columns = {}
-    for position, (name, dtype) in enumerate(types.items()):
-        labels = list(ids) if len(types) == 1 else [key[position] for key in ids]
-        column = pd.Series(labels, dtype=object)
-        if isinstance(dtype, pd.CategoricalDtype) and not column.isin(dtype.categories).all():
-            dtype = "category"
-        try:
-            typed = column.infer_objects() if dtype is None else column.astype(dtype)
-        except (TypeError, ValueError, OverflowError):
-            typed = column
-        column = typed if typed.tolist() == labels else column
-        columns[name] = column.repeat(repeats).reset_index(drop=True)
-    return columns
-
-
-def in_order(ids: Any) -> list[Hashable]:
-    try:
-        return sorted(ids)
-    except TypeError:
-        return sorted(ids, key=repr)

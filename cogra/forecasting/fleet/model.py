@@ -18,9 +18,10 @@ from cogra.forecasting.fleet import stored
 from cogra.forecasting.fleet.axis import UNKNOWN, Axis
 from cogra.forecasting.fleet.bench import model_of, unlearned
 from cogra.forecasting.fleet.cohorts import Series
+from cogra.forecasting.fleet.ids import check_types, id_columns, in_order
 from cogra.forecasting.fleet.lessons import Lesson, new_series, plan_lessons, teacher
 from cogra.forecasting.fleet.limits import check_size
-from cogra.forecasting.fleet.long_table import LongTable, Names, Rows, id_columns, in_order
+from cogra.forecasting.fleet.long_table import LongTable, Names, Rows
 from cogra.forecasting.fleet.outlooks import Answers, Question, Reader, by_cohort, forecasts_at
 from cogra.forecasting.fleet.scores import SCORES, Exam
 from cogra.forecasting.fleet.workers import count_threads, work_through
@@ -98,9 +99,9 @@ class Fleet(Checkpointable):
             raise ValueError(
                 "the template has learned rows, which no series would get; use a new one"
             )
-        self._template, self._time = unlearned(template), time
+        self._template, [self._time] = unlearned(template), _names([time])
         self._id, self._chosen, self._exog = _names(id), _names(values), _names(exog)
-        named = [*self._id, time, *self._chosen, *self._exog]
+        named = [*self._id, self._time, *self._chosen, *self._exog]
         if not self._id or len(set(named)) < len(named):
             raise ValueError("id needs a column, and id, time, values and exog cannot share one")
         self.workers = None if workers is None else check_count("workers", workers, 1)
@@ -193,11 +194,11 @@ class Fleet(Checkpointable):
         Parameters
         ----------
         table
-            A long table.
+            A long table, of series that the fleet does not have yet.
         horizon
             How many steps to forecast each time. The template's own horizon by default.
         warmup
-            How many of a series' new rows are learned before scoring starts. A fifth by default.
+            How many of a series' rows are learned before scoring starts. A fifth by default.
         level
             Also score intervals that aim to hold this share of the values.
 
@@ -218,7 +219,10 @@ class Fleet(Checkpointable):
         """
         steps = self._template._check_steps("horizon", horizon)
         warmup = None if warmup is None else check_count("warmup", warmup, 0)
-        exam = Exam(steps, warmup, self._scores_for(level))
+        exam = Exam(steps, warmup, _NO_SCORES if level is None else interval_scores(level))
+        if level:
+            self._template._require_quantiles()
+        self._table([], 1, dict.fromkeys(("column", *SCORES), ()))  # a clash need not wait
         marks = self._learn(table, exam)
         ids, width = in_order(marks), len(self._values)
         cells = np.reshape([marks[key] for key in ids], (-1, len(SCORES)))
@@ -298,26 +302,16 @@ class Fleet(Checkpointable):
         >>> [round(end["y"].item()) for end in fleet.forecast_interval(level=0.95)]
         [98, 102]
         """
-        lower, upper = self._forecast(self._scores_for(level), steps, exog, ids, [{"": 1}, {"": 2}])
-        return lower, upper
-
-    def _scores_for(self, level: float | None) -> Floats:
-        if level is None:
-            return _NO_SCORES
+        scores = interval_scores(level)
         self._template._require_quantiles()
-        return interval_scores(level)
+        lower, upper = self._forecast(scores, steps, exog, ids, [{"": 1}, {"": 2}])
+        return lower, upper
 
     def _open(self, table: Any) -> tuple[LongTable, list[int]]:
         """The table, and the time after which each of its series' rows are new."""
         opened = LongTable(table, self._id, self._time, self._axis if self._series else None)
         known = [self._series.get(key) for key in opened.ids]
-        if self._series and not any(known):
-            spelled = {str(key): key for key in self._series}
-            for key in opened.ids:
-                if str(key) in spelled:
-                    raise ValueError(
-                        f"the id {key!r} was {spelled[str(key)]!r} before; keep the ids' type"
-                    )
+        check_types(opened.ids, self._series, self._id)
         ends = [UNKNOWN if series is None else series.cohort.last for series in known]
         return opened, [UNKNOWN] * len(ends) if self._time is None else ends
 
@@ -343,9 +337,19 @@ class Fleet(Checkpointable):
             )
         if getattr(self._template, "holidays", None) and table.ids and not table.axis.is_dated:
             raise ValueError("holidays need time stamps; name a column of dates with time=")
+        if exam and (known := [key for key in table.ids if key in self._series]):
+            raise ValueError(f"{known[0]!r} has been learned already; backtest with a new Fleet")
         new = new_series(self._template, values, self._exog)
         check_size(self._series, table.ids, new)
         rows = self._split(table, values + self._exog, ends)
+        if self._exog:
+            rows = [
+                (key, past) for key, own in rows if len((past := _past(own, len(values))).times)
+            ]
+        if self._time is not None and self._series:
+            cohorts = (self._series.get(key, new).cohort for key in table.ids)
+            late = table.late([cohort.before_last for cohort in cohorts], ends)
+            _warn(late, len(table.ids), "have late rows, which were not learned")
         self._values, self._axis = values, table.axis
         self._table_kind, self._id_types = table.kind, table.id_types
         failures, scores = dict(table.faults), dict[Hashable, Floats]()
@@ -353,7 +357,7 @@ class Fleet(Checkpointable):
             self._teach(plan_lessons(rows, self._series, new), exam, failures, scores)
         finally:
             self._unlearned |= failures
-        _warn(failures, len(table.ids), stacklevel=4)
+        _warn(failures, len(table.ids))
         return scores
 
     def _teach(
@@ -370,6 +374,7 @@ class Fleet(Checkpointable):
             scores |= outcome.scores
             for key in outcome.series:
                 self._unlearned.pop(key, None)
+                self._unanswered.pop(key, None)
 
     def _action(self, name: str) -> str | None:
         return name if self.progress else None
@@ -379,7 +384,8 @@ class Fleet(Checkpointable):
     ) -> tuple[list[Hashable], Answers]:
         if not self._series:
             raise ValueError("no series has learned a row yet; call learn_many first")
-        wanted = self.ids if ids is None else list(dict.fromkeys(_names(ids)))
+        is_one = isinstance(ids, tuple) and ids in self._series
+        wanted = self.ids if ids is None else in_order({ids} if is_one else set(_names(ids)))
         for key in wanted:
             if key not in self._series:
                 raise ValueError(f"the fleet has no series {key!r}")
@@ -413,7 +419,7 @@ class Fleet(Checkpointable):
             future, faults = dict(self._split(table, self._exog, ends)), table.faults
         ids, answers = self._ask(forecasts_at(scores, steps), steps, future, ids)
         self._unanswered = {key: faults.get(key, why) for key, why in answers.failures.items()}
-        _warn(self._unanswered, len(ids) + len(answers.failures), stacklevel=4)
+        _warn(self._unanswered, len(ids) + len(answers.failures))
         shape = len(ids), 1 + len(scores), steps, len(self._values)
         cells = np.reshape([answers.values[key] for key in ids], shape)
         times = self._time_column(np.array([answers.times[key] for key in ids], np.int64).ravel())
@@ -434,30 +440,37 @@ class Fleet(Checkpointable):
         for name, column in (item for part in parts for item in part.items()):
             if columns.setdefault(name, column) is not column:
                 raise ValueError(f"the answer would have two columns called {name!r}; rename yours")
-        return from_pandas(pd.DataFrame(columns), self._table_kind)
+        frame, kind = pd.DataFrame(columns), self._table_kind
+        if kind:  # an earlier table may have had times of day
+            stamps = frame.select_dtypes("datetime")
+            days = [name for name, own in stamps.items() if own.dt.normalize().equals(own)]
+            kind = kind._replace(dates=tuple(name for name in kind.dates if name in days))
+        return from_pandas(frame, kind)
 
     def _config(self) -> dict[str, Any]:
         named = {"values": list(self._chosen), "exog": list(self._exog)}
         config = {"template": self._template, "id": list(self._id), "time": self._time}
         return config | {name: columns for name, columns in named.items() if columns}
 
-    def _columns_record(self) -> State:
-        return {"values": list(self._values), "axis": list(self._axis)}
-
     def _state(self) -> State:
         failures = [[id_codec.to_json(key), why] for key, why in self._unlearned.items()]
         state = {"metadata": self.metadata, "table": self._table_kind, "failures": failures}
+        state["id_types"] = [
+            None if dtype is None else str(dtype) for dtype in self._id_types.values()
+        ]
         series = {key: self._series[key] for key in self.ids}
-        return state | self._columns_record() | stored.to_entries(list(stored.to_stored(series)))
+        state |= {"values": list(self._values), "axis": list(self._axis)}
+        return state | stored.to_entries(list(stored.to_stored(series)))
 
     def _restore(self, state: State) -> None:
         self.metadata = copy.deepcopy(state["metadata"])
         self._table_kind = Kind.from_json(state["table"])
+        self._id_types = dict(zip(self._id, state["id_types"], strict=True))
         self._take_in(state, stored.from_entries(state))
         self._unlearned |= {id_codec.from_json(key): why for key, why in state["failures"]}
 
     def _take_in(self, columns: State, series: Iterable[stored.Stored]) -> None:
-        self._values, self._axis = tuple(columns["values"]), Axis(*columns["axis"])
+        self._values, self._axis = _names(columns["values"]), Axis(*columns["axis"])
         grown, young = stored.from_stored(series, self._template)
         self._series |= grown
         if young:
@@ -476,7 +489,10 @@ class Fleet(Checkpointable):
         >>> other.ids
         ['b']
         """
-        ids, needs = self.ids, json.dumps(self._settings_record() | self._columns_record())
+        ids, needs = (
+            self.ids,
+            json.dumps(self._settings_record(self._values) | {"axis": self._axis}),
+        )
         series = stored.to_stored({key: self._series[key] for key in ids})
         states = pd.Series(list(stored.to_bytes(series, needs)), dtype=object)
         return self._table(ids, 1, {"state": states})
@@ -502,35 +518,46 @@ class Fleet(Checkpointable):
         if "state" not in opened.others or len(opened.ids) < len(frame):
             raise ValueError("the table must have a column 'state', and one row for each id")
         decoded = list(stored.from_bytes(zip(opened.ids, frame["state"], strict=True)))
-        own = self._settings_record() | ({"values": list(self._chosen)} if self._chosen else {})
-        own |= self._columns_record() if self._series else {}
+        check_types(opened.ids, self._series, self._id)
+        own = self._settings_record(self._values if self._series else self._chosen)
+        axis = self._axis if self._series else None
         for needs in map(json.loads, dict.fromkeys(needs for needs, _ in decoded)):
             for name in own:
                 if own[name] != needs[name]:
                     raise CheckpointError(
                         f"a state is for the {name} {needs[name]}, and this fleet has {own[name]}"
                     )
-            own = needs
+            theirs = Axis(*needs.pop("axis"))
+            own, axis = needs, axis.joined(theirs, self._time) if axis else theirs
         if decoded:
             if not self._series:
                 self._table_kind, self._id_types = opened.kind, opened.id_types
-            self._take_in(own, (series for _, series in decoded))
+            self._take_in(own | {"axis": axis}, (series for _, series in decoded))
 
-    def _settings_record(self) -> State:
-        record = {"template": self._template, "exog": self._exog}
+    def _settings_record(self, values: Names) -> State:
+        order = "of the table" if self._time is None else "by time"
+        record = {"template": self._template, "exog": self._exog, "row order": order}
+        record |= {"values": values} if values else {}
         return dict(json.loads(json.dumps(record, default=describe)))
 
 
 def _names(given: Any) -> Names:
     if given is None:
         return ()
-    return (given,) if isinstance(given, str) or not np.iterable(given) else tuple(given)
+    names = (given,) if isinstance(given, str) or not np.iterable(given) else given
+    return tuple(_names(name) if isinstance(name, list) else name for name in names)  # from JSON
 
 
-def _warn(failures: Mapping[Hashable, str], count: int, stacklevel: int) -> None:
-    if failures:
-        named = "; ".join(
-            f"{key!r}: {failures[key]}" for key in in_order(failures)[:_FAILURES_NAMED]
-        )
-        message = f"{len(failures):,} of {count:,} series failed, as fleet.failures lists. {named}"
-        warnings.warn(message, RuntimeWarning, stacklevel=stacklevel)
+def _past(rows: Rows, width: int) -> Rows:
+    """Up to the last row with a value. Those after it give the exogenous columns' future."""
+    stop = np.flatnonzero(~np.isnan(rows.cells[:, :width]).all(axis=1)).max(initial=-1) + 1
+    return Rows(rows.times[:stop], rows.cells[:stop])
+
+
+def _warn(
+    reasons: Mapping[Hashable, str], count: int, what: str = "failed, as fleet.failures lists"
+) -> None:
+    if reasons:
+        named = "; ".join(f"{key!r}: {reasons[key]}" for key in in_order(reasons)[:_FAILURES_NAMED])
+        message = f"{len(reasons):,} of {count:,} series {what}. {named}"
+        warnings.warn(message, RuntimeWarning, stacklevel=4)

@@ -59,7 +59,7 @@ class Reader:
     ) -> None:  # fmt: skip
         self._template, self._axis, self._fleet = template, axis, fleet
         self._question, self._steps, self._future = question, steps, future
-        self._usual: Schedule | None = None
+        self._usual: Any = None
 
     def __call__(self, members: Members) -> Answers:
         first, answers = members[0][1], Answers({}, {}, {})
@@ -67,8 +67,12 @@ class Reader:
         times = self._upcoming(bench.model._clock, first.cohort)
         for key, series in members:
             try:
-                exog = NO_EXOG if self._future is None else self._exog(self._future.get(key), times)
                 bench.mount(series.numbers)
+                if self._steps and not bench.has_values():
+                    raise LookupError("it has had no value yet")
+                exog = NO_EXOG
+                if self._future is not None:
+                    exog = self._exog(self._future.get(key), first.cohort.last, times)
                 answers.values[key], answers.times[key] = self._question(bench.model, exog), times
             except (DivergenceError, LookupError) as error:
                 answers.failures[key] = error.args[0]
@@ -77,32 +81,38 @@ class Reader:
     def _upcoming(self, clock: Clock, cohort: Cohort) -> Ints:
         """One row shows no step, so its series goes by that of most others."""
         if not self._axis.is_dated:
-            step = cohort.step or _most_common(series.cohort.step for series in self._fleet) or 1
+            if not (cohort.step or self._usual):
+                self._usual = _most_common(series.cohort.step for series in self._fleet) or 0
+            latest = 1 if cohort.before_last == UNKNOWN else cohort.last - cohort.before_last
+            step = cohort.step or self._usual or latest or 1
             return cohort.last + step * np.arange(1, self._steps + 1)
         if clock.schedule is None:
-            self._usual = self._usual or _most_common(map(_schedule_of, _cohorts(self._fleet)))
+            self._usual = self._usual or _usual_schedule(self._fleet)
             clock = clock.going_by(self._usual)
         index = clock.upcoming(cohort.entries["rows_seen"], max(self._steps, 1))[: self._steps]
         return (
             np.full(self._steps, UNKNOWN) if isinstance(index, pd.RangeIndex) else integers(index)
         )
 
-    def _exog(self, rows: Rows | None, times: Ints) -> Floats:
+    def _exog(self, rows: Rows | None, last: int, times: Ints) -> Floats:
+        """Stamps may jitter by a quarter of a step."""
         if rows is None:
             raise LookupError("exog has no rows after its last one")
-        at = rows.times.searchsorted(times).clip(max=len(rows.times) - 1)
-        if (absent := rows.times[at] != times).any():
+        slack = np.diff(times, prepend=last).min() // 4
+        at = rows.times.searchsorted(times - slack).clip(max=len(rows.times) - 1)
+        exact = rows.times.searchsorted(times).clip(max=len(rows.times) - 1)
+        at = np.where(rows.times[exact] == times, exact, at)
+        if (absent := abs(rows.times[at] - times) > slack).any():
             raise LookupError(f"exog has no row for {self._axis.spell(times[absent][0])}")
         return np.asarray(rows.cells[at])
 
 
-def _cohorts(fleet: Iterable[Series]) -> Iterable[Cohort]:
-    return dict.fromkeys(series.cohort for series in fleet)
-
-
-def _schedule_of(cohort: Cohort) -> Schedule | None:
-    stored = cohort.entries["stamps"]["track"]["schedule"]
-    return Schedule.from_json(stored) if stored else None
+def _usual_schedule(fleet: Iterable[Series]) -> Schedule | None:
+    votes = Counter[Schedule]()
+    for cohort, members in Counter(series.cohort for series in fleet).items():
+        if stored := cohort.entries["stamps"]["track"]["schedule"]:
+            votes[Schedule.from_json(stored)] += members
+    return _most_common(votes.elements())  # type: ignore[no-any-return]
 
 
 def _most_common(things: Iterable[Any]) -> Any:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cogra.compiled.jit import Floats
+from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import as_integers
 from cogra.errors import DivergenceError
 from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
@@ -36,21 +36,26 @@ class Marker:
         self._origins = np.arange(min(max(warmup, 1), count), count - exam.steps + 1)
         self._steps = exam.steps
         wall = None if stamps is None else as_integers(stamps)[0]
-        self._grid, seasons = grid_of(wall, count)
-        hints = np.ravel(getattr(model, "period", None) or ())
-        self._periods = sorted({1, *seasons, *(round(hint) for hint in hints)})
+        grid, seasons = grid_of(wall, count)
+        hints = {round(hint) for hint in np.ravel(getattr(model, "period", None) or ())}
+        self._rivals = [(grid, period) for period in sorted({1, *seasons, *hints})]
+        self._rivals += [(np.arange(count), hint) for hint in hints]  # closed times are no rows
 
     def with_unknown_future(self, exog: Floats) -> Floats:
         return np.vstack((exog, np.full((self._steps - 1, exog.shape[1]), np.nan)))
 
-    def mark(self, values: Floats) -> Floats:
-        """(columns, SCORES). A cell counts if its column had a value before it was forecast."""
+    def mark(self, values: Floats, positions: Ints | None) -> Floats:
+        """(columns, SCORES). A cell counts if its column had a value before it was forecast.
+
+        It does not if absent rows, which `positions` show, put it beyond the steps forecast.
+        """
         origins, (forecasts, bands, _, _) = self._origins, self.transcript
-        naive = [
-            naive_forecasts(values, self._grid, origins, self._steps, p) for p in self._periods
-        ]
-        targets = values[origins[:, None] + np.arange(self._steps)]
+        naive = [naive_forecasts(values, grid, origins, self._steps, p) for grid, p in self._rivals]
+        rows = origins[:, None] + np.arange(self._steps)
+        targets = values[rows]
         scored = ~np.isnan(targets - naive[0])
+        if positions is not None:
+            scored &= (positions[rows] - positions[origins, None] < self._steps)[..., None]
         count = scored.sum(axis=(0, 1))
 
         def mean(cells: Any) -> Any:
@@ -67,5 +72,5 @@ class Marker:
             if len(bands):
                 coverage = mean((bands[origins, 0] <= targets) & (targets <= bands[origins, 1]))
             own = mse, mean(abs(errors)), mean(errors), mean(abs(targets))
-            rival = rivals.min(axis=0), np.take(self._periods, best)
+            rival = rivals.min(axis=0), np.take([period for _, period in self._rivals], best)
             return np.column_stack((count, *own, *rival, coverage))

@@ -3,7 +3,6 @@
 A series is a cohort's record and its own numbers: its rows while it is young, and then its state.
 """
 
-import dataclasses
 import json
 import struct
 import zlib
@@ -81,7 +80,8 @@ def _upgraded(series: Series, version: int, template: Forecaster) -> Series:
     upgrades.upgrade(version, template._description(), state)
     model._restore(state)
     bench = bench_for(model)
-    cohort = dataclasses.replace(bench.cohort(), last=series.cohort.last, step=series.cohort.step)
+    position = {name: getattr(series.cohort, name) for name in ("last", "before_last", "step")}
+    cohort = bench.cohort(**position)
     return Series(cohort, bench.numbers())
 
 

@@ -86,7 +86,7 @@ def test_several_values_and_exog_are_matched_by_name_and_time():
 @pytest.mark.parametrize(
     ("times", "following"),
     [
-        ([2001, 2002, 2004], [2005, 2006]),
+        ([2000, 2001, 2002, 2004], [2005, 2006]),
         ([10.0, 20.0, 30.0], [40, 50]),
         (["2024-01-31", "2024-02-29", "2024-03-31"], pd.to_datetime(["2024-04-30", "2024-05-31"])),
         (
@@ -131,8 +131,9 @@ def test_a_series_of_one_row_takes_the_step_of_the_others(freq):
     [
         (lambda rows: rows.assign(y=np.inf), "'y' is inf at 2024-04-10"),
         (lambda rows: rows.assign(y="many"), "'y' is many at 2024-04-10"),
-        (lambda rows: rows.assign(ds=pd.NaT), "without a 'ds'"),
-        (lambda rows: pd.concat([rows, rows]), "repeat a time"),
+        (lambda rows: rows.assign(ds=pd.NaT), "without a usable 'ds'"),
+        (lambda rows: pd.concat([rows, rows.assign(y=1.0)]), "repeat a time"),
+        (lambda rows: rows.assign(ds=pd.Timestamp("9999-12-31")), "without a usable 'ds'"),
     ],
 )
 def test_a_series_that_fails_is_named_and_left_as_it_was(spoil, reason):
@@ -167,6 +168,7 @@ def test_a_series_can_be_dropped_and_its_copy_is_apart():
     del fleet["ended"]
     assert "ended" not in fleet
     assert len(fleet) == 7
+    assert list(fleet.forecast(1, ids=["same1", "late"])["unique_id"]) == ["late", "same1"]
     assert fleet.forecast(ids="late").equals(before)
 
 
@@ -186,7 +188,7 @@ def test_too_large_a_fleet_is_refused_before_any_work(limit, value, monkeypatch)
         (lambda t: t.drop(columns="y"), "lacks the column 'y'"),
         (lambda t: t.assign(more=1.0), "unknown column 'more'"),
         (lambda t: t.assign(unique_id=None), "id 'unique_id' is missing at position 0"),
-        (lambda t: t.assign(unique_id=7), "the id 7 was '7' before"),
+        (lambda t: t.assign(unique_id=7), "'unique_id' held text, and now holds numbers"),
         (lambda t: t.assign(ds=range(len(t))), "had stamps without a zone, and now has whole"),
         (lambda t: t.assign(ds="01/02/2025"), "pandas.to_datetime"),
         (lambda t: t.to_numpy(), "not ndarray"),
@@ -204,7 +206,7 @@ def test_a_backtest_scores_each_series_as_its_own_would_and_leaves_the_fleet_tra
     table, fleet = ragged(), cogra.Fleet(auto())
     scores = fleet.backtest(table, warmup=14, level=0.8).set_index("unique_id")
     assert_same(fleet, fleet_of(table))
-    for key, rows in table.set_index("ds").groupby("unique_id"):
+    for key, rows in table.query("unique_id != 'paused'").set_index("ds").groupby("unique_id"):
         result = cogra.backtest(auto(), rows[["y"]], warmup=14, level=0.8)
         assert scores.loc[key, "mse"] == pytest.approx(result.mse)
         assert scores.loc[key, "coverage"] == pytest.approx(result.coverage)
