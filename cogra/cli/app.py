@@ -46,6 +46,7 @@ def forecast(
     *,
     file: shared.File = None,
     example: shared.Example = False,
+    output: shared.Output = None,
     level: shared.Level = None,
     quantiles: shared.Quantiles = None,
     state: shared.State = None,
@@ -60,8 +61,8 @@ def forecast(
         from cogra.cli.forecast import run
         from cogra.cli.inputs import spread_of, table_options
 
-        spread = spread_of(level, quantiles)
-        run(file, table_options(reading, exog, sheet), modelling, spread, state, complete)
+        options, spread = table_options(reading, exog, sheet), spread_of(level, quantiles)
+        run(file, options, modelling, spread, state, complete, output)
 
 
 @app.command()
@@ -70,6 +71,7 @@ def backtest(
     *,
     file: shared.File = None,
     example: shared.Example = False,
+    output: shared.Output = None,
     report: Annotated[Path | None, option("--report", "OUT.html", "Also write a page.")] = None,
     as_json: Annotated[bool, option("--json", None, "Print JSON in place of a table.")] = False,
     level: shared.Level = 0.9,
@@ -87,7 +89,7 @@ def backtest(
         from cogra.cli.inputs import table_options
 
         options = table_options(reading, exog, sheet)
-        run(file, options, modelling, level or 0.9, warmup, report, as_json)
+        run(file, options, modelling, level or 0.9, warmup, report, as_json, output)
 
 
 @app.command()
@@ -107,9 +109,10 @@ def stream(
     """Read rows from standard input, and write a forecast after each."""
     with exit_codes("standard input"):
         from cogra.cli.inputs import spread_of, table_options
-        from cogra.cli.stream import run
+        from cogra.cli.many.stream import run as run_many
+        from cogra.cli.stream import run as run_one
 
-        spread = spread_of(level, quantiles)
+        spread, run = spread_of(level, quantiles), run_many if reading.id else run_one
         run(table_options(reading), modelling, spread, state, save_every, complete)
 
 

@@ -44,6 +44,9 @@ Quantiles = Annotated[
 State = Annotated[
     Path | None, option("--state", "PATH", "Resume from this checkpoint, and save it again.")
 ]
+Output = Annotated[
+    Path | None, option("--output", "PATH", "Write the results to a .csv or .parquet file.")
+]
 Complete = Annotated[
     bool, option("--complete", None, "With --state, learn a last line that has no line end.")
 ]
@@ -85,6 +88,9 @@ class Modelling:
 
 @dataclass(frozen=True)
 class Reading:
+    id: Annotated[
+        list[str] | None, option("--id", "NAMES", "The columns that tell many series apart.")
+    ] = None
     columns: Annotated[
         list[str] | None, option("--columns", "NAMES", "Columns to forecast. Default: all numeric.")
     ] = None

@@ -8,8 +8,9 @@ from typer import format_filename
 
 from cogra.cli.arguments import Modelling, name_of
 from cogra.cli.console import announcing_compilation, progress, say
-from cogra.cli.findings import as_table, find
-from cogra.cli.inputs import check_calendar, check_folder, new_model, open_table, parse_period
+from cogra.cli.destination import check_destinations, write_results
+from cogra.cli.findings import as_results, as_table, find
+from cogra.cli.inputs import check_calendar, new_model, one_series, open_source, parse_period
 from cogra.cli.scores import score, usual_period
 from cogra.storage.atomic import atomic_write
 from cogra.tables.options import Options
@@ -26,13 +27,18 @@ def run(
     warmup: int | None,
     report: Path | None,
     as_json: bool,
+    output: Path | None,
 ) -> None:
     new_model(modelling, intervals=True)  # a wrong option need not wait for the file
-    if report:
-        check_folder("--report", report)
-        if file and file.exists() and report.exists() and report.samefile(file):
-            raise ValueError(f"--report {report} would overwrite the input")
-    table = open_table(file, options)
+    check_destinations(file, {"--report": report, "--output": output})
+    source = open_source(file, options)
+    table = one_series(source, options)
+    if table is None:
+        from cogra.cli.many.backtest import backtest_many
+
+        name = name_of(file)
+        backtest_many(name, source, options, modelling, level, warmup, report, as_json, output)
+        return
     check_calendar(modelling, table.layout)
     model = new_model(modelling, True, table.layout)
     blocks = table.blocks(Position())
@@ -55,4 +61,7 @@ def run(
             page = render(findings, scores, table, blocks, rows, model)
             with atomic_write(report) as out:
                 out.write(page.encode())
+    if output:
+        names, part = as_results(findings)
+        write_results(output, names, [part])
     sys.stdout.write(json.dumps(findings, indent=2) + "\n" if as_json else as_table(findings))

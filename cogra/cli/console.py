@@ -11,12 +11,16 @@ import typer
 
 from cogra.errors import DivergenceError
 
-FAILED, BAD_INPUT, BUSY = 1, 2, 3
+FAILED, BAD_INPUT, BUSY, SOME_FAILED = 1, 2, 3, 4
 _CLOSED_PIPE = 141
 
 
 class BusyError(Exception):
     """Another run holds the checkpoint."""
+
+
+class SeriesError(Exception):
+    """Some series failed, and the others' results have been written."""
 
 
 class Interrupted(BaseException):
@@ -100,6 +104,8 @@ def _report(error: BaseException, source: str) -> int:
             message, code = str(error), BAD_INPUT
         case BusyError():
             message, code = str(error), BUSY
+        case SeriesError():
+            message, code = str(error), SOME_FAILED
         case ExplosionError():
             message, code = f"{error.args[0]}; use --model auto, or --horizon 1", FAILED
         case DivergenceError():

@@ -1,10 +1,13 @@
 """A backtest's findings: as the JSON that programs read, and in words."""
 
+import operator
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cogra.cli.console import printable
+from cogra.cli.output import Part
 from cogra.cli.scores import METHODS, Scores, share
 from cogra.compiled.jit import Floats
 from cogra.forecasting.forecaster import Forecaster
@@ -113,12 +116,21 @@ def as_table(findings: Findings) -> str:
         verdict = {True: "yes", False: "no", None: "-"}[column["beats_naive"]]
         errors = map(figure, column["rmse"].values())
         rows.append([printable(column["name"]), *errors, coverage, verdict])
+    return "\n".join([*aligned(rows, 1), "", method_note(findings), findings["verdict"], ""])
+
+
+def aligned(rows: list[list[str]], labels: int) -> list[str]:
+    """Lines in which the first columns, the `labels`, keep left, and the others right."""
     widths = [max(map(len, cells)) for cells in zip(*rows, strict=True)]
-    lines = [
-        "  ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])])
-        for name, *cells in rows
-    ]
-    return "\n".join([*lines, "", method_note(findings), findings["verdict"], ""])
+    pads = [str.ljust if column < labels else str.rjust for column in range(len(widths))]
+    return ["  ".join(map(operator.call, pads, row, widths)) for row in rows]
+
+
+def as_results(findings: Findings) -> tuple[list[str], Part]:
+    """The columns' scores, for --output."""
+    scores = pd.json_normalize(findings["columns"], sep="_")
+    columns = scores.pop("name").tolist()
+    return ["column", *scores], Part([columns], scores.to_numpy(float, na_value=np.nan))
 
 
 def figure(value: float | None) -> str:

@@ -1,15 +1,19 @@
 """`cogra forecast`."""
 
-import sys
 from pathlib import Path
 
+import cogra
 from cogra.cli.arguments import Modelling, name_of
 from cogra.cli.console import announcing_compilation, progress, say
-from cogra.cli.inputs import open_table
-from cogra.cli.memory import remembering
-from cogra.cli.output import Spread, header_csv, next_stamps, rows_csv
+from cogra.cli.destination import check_destinations, write_results
+from cogra.cli.inputs import one_series, open_source
+from cogra.cli.many.forecast import forecast_many
+from cogra.cli.many.memory import FleetMemory
+from cogra.cli.memory import Memory, holding
+from cogra.cli.output import Spread, forecast_names, forecast_part, next_stamps
 from cogra.tables.options import Options
 from cogra.tables.summary import describe, describe_waiting
+from cogra.tables.table import Table
 
 
 def run(
@@ -19,25 +23,40 @@ def run(
     spread: Spread,
     state: Path | None,
     complete: bool,
+    output: Path | None,
 ) -> None:
-    with (
-        remembering(state, options, modelling, intervals=bool(spread.suffixes)) as memory,
-        announcing_compilation(),
-    ):
-        table = open_table(file, memory.options, memory.hints, bool(state) and not complete)
-        memory.adopt(table.layout, table)
-        blocks = table.blocks(memory.position)
-        with progress("learning", table.rows, " rows") as bar:
-            for block in blocks.rows:
-                memory.learn(block)
-                bar.update(len(block))
-        memory.position = blocks.end
-        say(f"{name_of(file)}: {describe(table, blocks)}")
-        if table.waiting_line:
-            say(describe_waiting(table.waiting_line))
-        future = table.future(blocks, memory.steps) if table.layout.exog else None
-        forecast = memory.forecast(spread, future)
-        stamps = next_stamps(memory.model, table.layout, blocks.grid, blocks.end, memory.steps)
-        memory.save()
-    sys.stdout.write(header_csv(table.layout, memory.targets, spread))
-    sys.stdout.write(rows_csv(stamps, forecast))
+    if output:
+        check_destinations(file, {"--state": state, "--output": output})
+    growing, intervals = bool(state) and not complete, bool(spread.suffixes)
+    with holding(state) as saved, announcing_compilation():
+        source = None
+        if not options.id and not isinstance(saved, cogra.Fleet):
+            memory = Memory(state, saved, options, modelling, intervals)
+            source = open_source(file, memory.options, growing)
+            if table := one_series(source, memory.options, memory.hints):
+                _forecast_one(name_of(file), table, memory, spread, output)
+                return
+        many = FleetMemory(state, saved, options, modelling, intervals)
+        source = source or open_source(file, many.options, growing)
+        forecast_many(name_of(file), source, many, spread, output)
+
+
+def _forecast_one(
+    name: str, table: Table, memory: Memory, spread: Spread, output: Path | None
+) -> None:
+    memory.adopt(table.layout, table)
+    blocks = table.blocks(memory.position)
+    with progress("learning", table.rows, " rows") as bar:
+        for block in blocks.rows:
+            memory.learn(block)
+            bar.update(len(block))
+    memory.position = blocks.end
+    say(f"{name}: {describe(table, blocks)}")
+    if table.waiting_line:
+        say(describe_waiting(table.waiting_line))
+    future = table.future(blocks, memory.steps) if table.layout.exog else None
+    forecast = memory.forecast(spread, future)
+    stamps = next_stamps(memory.model, table.layout, blocks.grid, blocks.end, memory.steps)
+    memory.save()
+    names = forecast_names(table.layout, memory.targets, spread)
+    write_results(output, names, [forecast_part(stamps, forecast)], table.layout)

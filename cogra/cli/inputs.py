@@ -16,7 +16,8 @@ from cogra.cli.output import Spread
 from cogra.forecasting.auto.settings import MOST_PERIODS, Period
 from cogra.forecasting.levels import check_levels
 from cogra.tables.layout import Hints, Layout
-from cogra.tables.options import Options, listing, quote
+from cogra.tables.options import Options, TimeAcrossError, listing, quote
+from cogra.tables.sources import Source
 from cogra.tables.table import Table
 
 Model: TypeAlias = "cogra.VAR | cogra.AutoForecaster"
@@ -30,6 +31,7 @@ def table_options(
         if reading.time:
             raise ValueError("--time and --no-time contradict each other")
         given["time"] = ()
+    given["id"] = reading.id or ()
     given |= {"missing": reading.missing or (), "exog": exog or (), "sheet": sheet}
     return Options(**given)
 
@@ -47,9 +49,7 @@ def spread_of(level: float | None, quantiles: list[str] | None) -> Spread:
         ) from None
 
 
-def open_table(
-    path: Path | None, options: Options, hints: Hints | None = None, growing: bool = False
-) -> Table:
+def open_source(path: Path | None, options: Options, growing: bool = False) -> Source:
     """Read `path`: standard input if it is "-", and the example if it is None."""
     opened: AbstractContextManager[BinaryIO]
     size = None
@@ -60,15 +60,15 @@ def open_table(
     else:
         opened, size = path.open("rb"), path.stat().st_size
     with opened as file, progress("reading", size or None, "B") as bar:
-        return Table(file, options, hints, growing=growing, on_read=bar.update)
+        return Source(file, options, growing, bar.update)
 
 
-def check_folder(option: str, path: Path) -> None:
-    """Refuse a path that cannot be written, before the work and not after it."""
-    if path.is_dir():
-        raise ValueError(f"{option} {path} is a folder; name a file")
-    if not path.resolve().parent.is_dir():
-        raise ValueError(f"{option} {path}: its folder does not exist")
+def one_series(source: Source, options: Options, hints: Hints | None = None) -> Table | None:
+    """None if the file has many."""
+    try:
+        return None if options.id else Table(source, options, hints)
+    except TimeAcrossError:
+        return None
 
 
 def wants_var(modelling: Modelling) -> bool:

@@ -15,10 +15,10 @@ import cogra
 from cogra.cli.arguments import Modelling
 from cogra.cli.bounds import bounds_for, parse_bounds
 from cogra.cli.console import BusyError, say
+from cogra.cli.destination import check_folder
 from cogra.cli.inputs import (
     Model,
     check_calendar,
-    check_folder,
     new_model,
     parse_optimizer,
     parse_period,
@@ -40,7 +40,7 @@ from cogra.tables.timeline import Position
 _KEY = "cogra.command"
 _VERSION = 1
 _REMEMBERED = ("columns", "time", "exog", "missing", "repeated", "time_format")
-_TIME_KINDS = {
+TIME_KINDS = {
     None: "no time column",
     "local": "time stamps without an offset from UTC",
     "utc": "time stamps with an offset from UTC",
@@ -49,12 +49,10 @@ _TIME_KINDS = {
 
 
 @contextmanager
-def remembering(
-    path: Path | None, options: Options, modelling: Modelling, intervals: bool
-) -> Iterator["Memory"]:
-    """Resume from `path` if it exists, and keep other runs off it meanwhile."""
+def holding(path: Path | None) -> Iterator[Any]:
+    """What the checkpoint holds, or None if there is none yet. Other runs are kept off it."""
     if path is None:
-        yield Memory(None, options, modelling, intervals)
+        yield None
         return
     check_folder("--state", path)
     try:
@@ -62,31 +60,36 @@ def remembering(
     except filelock.Timeout:
         raise BusyError(f"another run is using {path}; try again when it has ended") from None
     with lock:
-        yield Memory(path, options, modelling, intervals=True)
+        yield cogra.load(path) if path.exists() else None
+
+
+def remembered_options(options: Options) -> dict[str, Any]:
+    return {name: getattr(options, name) for name in _REMEMBERED}
+
+
+def with_remembered(options: Options, remembered: dict[str, Any]) -> Options:
+    """What this run says comes first."""
+    unsaid = {n: v for n, v in remembered.items() if getattr(options, n) == getattr(Options(), n)}
+    return dataclasses.replace(options, **unsaid)
 
 
 class Memory:
     def __init__(
-        self, path: Path | None, options: Options, modelling: Modelling, intervals: bool
+        self, path: Path | None, saved: Any, options: Options, modelling: Modelling, intervals: bool
     ) -> None:
         self.path, self._modelling = path, modelling
         self._bounds = parse_bounds(modelling.bounds)
         self._record: dict[str, Any] = {}
         self._renaming: dict[str, str] = {}
-        self._is_new = path is None or not path.exists()
+        self._is_new = saved is None
         if path is None or self._is_new:
-            self.model = new_model(modelling, intervals)
+            self.model = new_model(modelling, intervals or bool(path))
         else:
-            self.model = _load(path, modelling)
+            self.model = check_saved(saved, path, modelling)
             self._record = _record_of(self.model, path)
         self.steps = modelling.horizon or self.model.horizon
         self.position = Position(**self._record.get("position", {}))
-        unsaid = {
-            name: value
-            for name, value in self._record.get("options", {}).items()
-            if getattr(options, name) == getattr(Options(), name)
-        }
-        self.options = dataclasses.replace(options, **unsaid)
+        self.options = with_remembered(options, self._record.get("options", {}))
         self.hints = Hints(
             columns=_names(self.model.columns),
             decimal=self._record.get("decimal"),
@@ -101,8 +104,8 @@ class Memory:
         bounds = bounds_for(self._bounds, layout)
         if bounds is not None and self._is_new:
             self.model = _unlearned(self.model, bounds)
-        elif bounds is not None and not _has_bounds(self.model, bounds, layout):
-            raise _another_model(self.path, self.model)
+        elif bounds is not None and not has_bounds(self.model, bounds, layout):
+            raise another_model(self.path, self.model)
         learned = self.model.rows_seen and table and table.holds_all_of(self.position)
         if table and learned and (news := self._news(table)):
             say(f"learning the whole file again, because {news}")
@@ -157,11 +160,11 @@ class Memory:
             "version": _VERSION,
             "rows_seen": self.model.rows_seen,
             "position": dataclasses.asdict(self.position),
-            "options": {name: getattr(self.options, name) for name in _REMEMBERED},
+            "options": remembered_options(self.options),
             "time_kind": layout.time_kind,
             "decimal": layout.values.decimal,
             "comma_columns": layout.values.comma_columns,
-            "date_order": _date_order(layout) or self.hints.date_order,
+            "date_order": date_order_of(layout) or self.hints.date_order,
             "left_out": unused + [name for name in layout.targets if name not in self.targets],
         }
         self.model.save(self.path)
@@ -179,9 +182,9 @@ class Memory:
         elif _folded(exog) != _folded(layout.exog):
             had, has = f"--exog {listing(exog) or 'none'}", listing(layout.exog) or "none"
         elif self._record["time_kind"] != layout.time_kind:
-            had, has = _TIME_KINDS[self._record["time_kind"]], _TIME_KINDS[layout.time_kind]
-        elif len({self.hints.date_order, _date_order(layout)} - {None}) > 1:
-            had, has = f"dates in {self.hints.date_order} order", f"{_date_order(layout)} order"
+            had, has = TIME_KINDS[self._record["time_kind"]], TIME_KINDS[layout.time_kind]
+        elif len({self.hints.date_order, date_order_of(layout)} - {None}) > 1:
+            had, has = f"dates in {self.hints.date_order} order", f"{date_order_of(layout)} order"
         else:
             return
         raise CheckpointError(
@@ -201,8 +204,10 @@ class Memory:
         return None
 
 
-def _load(path: Path, modelling: Modelling) -> Model:
-    model = cogra.load(path)
+def check_saved(model: Any, path: Path, modelling: Modelling) -> Model:
+    """Refuse a model that is not the one that the options ask for."""
+    if isinstance(model, cogra.Fleet):
+        raise CheckpointError(f"{path} holds many series; pass its --id, or start another --state")
     if not isinstance(model, cogra.VAR | cogra.AutoForecaster):
         raise CheckpointError(f"{path} holds a {type(model).__name__}, and not a forecaster")
     if (modelling.horizon or 0) > model.horizon:
@@ -222,11 +227,11 @@ def _load(path: Path, modelling: Modelling) -> Model:
         if modelling.holidays is not None:
             agrees &= check_holidays(modelling.holidays) == model.holidays
     if not agrees:
-        raise _another_model(path, model)
+        raise another_model(path, model)
     return model
 
 
-def _another_model(path: Path | None, model: Model) -> CheckpointError:
+def another_model(path: Path | None, model: Model) -> CheckpointError:
     return CheckpointError(
         f"{path} holds {model!r}, and the options ask for another model; "
         "drop them, or start another --state"
@@ -241,7 +246,7 @@ def _bounds_of(model: Model, names: list[str]) -> Bounds:
     return {_spelled(name, names): ends for name, ends in bounds.items()}
 
 
-def _has_bounds(model: Model, bounds: Bounds, layout: Layout) -> bool:
+def has_bounds(model: Model, bounds: Bounds, layout: Layout) -> bool:
     """Whether `bounds` say of each column that the model has learned what its own do."""
     names = layout.targets
     learned = [names.index(_spelled(name, names)) for name in model.columns or names]
@@ -291,7 +296,7 @@ def _unlearned(model: Model, bounds: Bounds) -> Model:
     return fresh
 
 
-def _date_order(layout: Layout) -> str | None:
+def date_order_of(layout: Layout) -> str | None:
     return layout.time.order if layout.time else None
 
 

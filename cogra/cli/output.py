@@ -1,8 +1,9 @@
-"""Forecasts as CSV."""
+"""The names, stamps and numbers of forecasts, as they are written."""
 
 import csv
 import io
 import math
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,32 +29,48 @@ class Spread(NamedTuple):
         return ends + [f"_q{np.format_float_positional(level)}" for level in self.quantiles]
 
 
-def header_csv(layout: Layout, targets: list[str], spread: Spread) -> str:
+class Part(NamedTuple):
+    """Rows of results: columns of text, and after those (rows, columns) of numbers."""
+
+    labels: list[list[str]]
+    values: Any
+
+
+def forecast_names(layout: Layout, targets: list[str], spread: Spread) -> list[str]:
     """The input's own names stay. One that is made from them yields to those, and gets a number."""
-    names = [layout.time.name] if layout.time else []
+    names = layout.ids + ([layout.time.name] if layout.time else [])
     taken, suffixes = {*names, *targets}, spread.suffixes
     for target in targets:
         names.append(target)
         for wanted in (target + suffix for suffix in suffixes):
-            names.append(_claim(wanted, taken))
+            names.append(claim(wanted, taken))
             if names[-1] != wanted:
                 say(f"the name {wanted!r} is taken, so {target!r} gets {names[-1]!r}")
-    line = io.StringIO()
-    # A spreadsheet would run a name that starts like a formula.
-    csv.writer(line, lineterminator="\n").writerow(
-        _claim("'" + name, taken) if name.startswith(("=", "+", "-", "@")) else name
-        for name in names
-    )
-    return line.getvalue()
+    return names
 
 
-def rows_csv(stamps: list[str] | None, tables: list[Any]) -> str:
+def forecast_part(stamps: list[str] | None, tables: list[Any]) -> Part:
     """`tables` has the forecasts, and then their `Spread`, which goes beside each forecast."""
-    lines = []
-    for step, rows in enumerate(zip(*(table.tolist() for table in tables), strict=True)):
-        cells = [_number(value) for values in zip(*rows, strict=True) for value in values]
-        lines.append(",".join(cells if stamps is None else [stamps[step], *cells]) + "\n")
-    return "".join(lines)
+    values = np.stack(tables, axis=-1)
+    return Part([] if stamps is None else [stamps], values.reshape(len(values), -1))
+
+
+def header_csv(names: list[str]) -> str:
+    taken = set(names)
+    # A spreadsheet would run a name that starts like a formula.
+    safe = [claim("'" + n, taken) if n.startswith(("=", "+", "-", "@")) else n for n in names]
+    return _csv([safe])
+
+
+def rows_csv(part: Part) -> str:
+    numbers = (map(_number, column) for column in part.values.T.tolist())
+    return _csv(zip(*part.labels, *numbers, strict=True))
+
+
+def _csv(rows: Iterable[Sequence[str]]) -> str:
+    lines = io.StringIO()
+    csv.writer(lines, lineterminator="\n").writerows(rows)
+    return lines.getvalue()
 
 
 def keeps_calendar(model: object, layout: Layout) -> bool:
@@ -75,7 +92,7 @@ def next_stamps(
     return [""] * steps if wall is None else spell_stamps(wall, position.offset, layout, grid)
 
 
-def _claim(wanted: str, taken: set[str]) -> str:
+def claim(wanted: str, taken: set[str]) -> str:
     name, number = wanted, 1
     while name in taken:
         number += 1

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cogra.tables.options import Options, TableError
 from cogra.tables.rows import Rows
+from cogra.tables.sources import Source
 from cogra.tables.table import Table
 from cogra.tables.timeline import Position
 
@@ -104,7 +105,7 @@ def read_table(
             sheet=sheet,
         )
         with Path(path).open("rb") as file:
-            table = Table(file, options)
+            table = Table(Source(file, options), options)
         return table.layout.frame(Rows.join(list(table.blocks(Position()).rows)))
     except TableError as error:
         error.args = (f"{path}: {error}",)

@@ -57,7 +57,7 @@ class Body:
         self.left_out.add_lines("line(s) above the data", chunk.lines[skipped])
         self.left_out.add("empty row(s)", np.count_nonzero(empty & ~above))
         self.left_out.add_lines("repeated header(s)", chunk.lines[again])
-        return chunk[~(empty | above | again)]
+        return chunk.without(empty | above | again)
 
     def fitted(self, cells: Cells) -> Cells:
         """Cut rows to the header's width, which must lose nothing."""
@@ -75,6 +75,9 @@ class Body:
         return Cells(cells.text[:, :width], cells.lines, cells.fields)
 
     def _is_footer(self, row: Texts, above: Texts) -> bool:
+        # Among many series, one may well be called "Total" or "Max".
+        if self._options.id and (row[: len(self.header.labels)] != "").all():
+            return False
         stamp = "" if self.header.stamp_column is None else row[self.header.stamp_column]
         row = row[row != ""]
         kinds = classify(row, self._options.missing)
@@ -89,11 +92,11 @@ class Body:
         return bool(is_total) or (Kind.NUMBER not in kinds and is_remark)
 
 
-def first_rows(chunks: Iterable[Cells]) -> Cells | None:
+def first_rows(chunks: Iterable[Cells], most: int = HEAD_ROWS) -> Cells | None:
     """The rows that a layout is judged by, or None if there are no rows."""
     taken: list[Cells] = []
     for chunk in chunks:
-        taken.append(chunk[:HEAD_ROWS])
-        if sum(map(len, taken)) >= HEAD_ROWS:
+        taken.append(chunk[:most])
+        if sum(map(len, taken)) >= most:
             break
-    return Cells.join(taken)[:HEAD_ROWS] if any(map(len, taken)) else None
+    return Cells.join(taken)[:most] if any(map(len, taken)) else None

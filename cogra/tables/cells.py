@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -29,8 +30,20 @@ class Cells:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | Mask) -> "Cells":
+    def __getitem__(self, rows: slice | Mask | Ints) -> "Cells":
         return Cells(self.text[rows], self.lines[rows], self.fields[rows])
+
+    def without(self, unwanted: Mask) -> "Cells":
+        """Mostly there are none, and text is slow to copy."""
+        return self[~unwanted] if unwanted.any() else self
+
+    def distinct(self, columns: Sequence[int]) -> tuple["Cells", Ints]:
+        """The first of the rows that are alike in `columns`, and which of those each row is."""
+        codes = np.zeros(len(self), np.int64)
+        for place, column in enumerate(columns):
+            own, labels = pd.factorize(self.text[:, column])
+            codes = pd.factorize(codes * len(labels) + own)[0] if place else own
+        return self[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0], codes
 
     def widened(self, width: int) -> "Cells":
         lacking = width - self.text.shape[1]
@@ -71,10 +84,16 @@ class Spool(Generic[Chunk]):
         self._starts.append(self._file.seek(0, 2))
         pickle.dump(chunk, self._file, pickle.HIGHEST_PROTOCOL)
 
+    def __len__(self) -> int:
+        return len(self._starts)
+
+    def __getitem__(self, number: int) -> Chunk:
+        self._file.seek(self._starts[number])
+        chunk: Chunk = pickle.load(self._file)
+        return chunk
+
     def __iter__(self) -> Iterator[Chunk]:
-        for start in self._starts:
-            self._file.seek(start)
-            yield pickle.load(self._file)
+        return map(self.__getitem__, range(len(self)))
 
     def __del__(self) -> None:
         self._file.close()

@@ -9,16 +9,17 @@ import numpy as np
 import pandas as pd
 
 from cogra.tables.body import first_rows
-from cogra.tables.cells import Cells, Texts, matches, to_arrow
-from cogra.tables.header import Header, Kind, classify
+from cogra.tables.cells import Cells, Mask, Texts, matches, to_arrow
+from cogra.tables.header import HEAD_ROWS, Header, Kind, classify
 from cogra.tables.notes import Notes
 from cogra.tables.numbers import parse_numbers
-from cogra.tables.options import MAX_COLUMNS, Options, TableError, listing, quote
+from cogra.tables.options import MAX_COLUMNS, Options, TableError, TimeAcrossError, listing, quote
 from cogra.tables.rows import Rows
-from cogra.tables.stamps import find_time
+from cogra.tables.stamps import TIME_NAME, find_time
 from cogra.tables.values import Values
 
 _DISTINCT_VALUES = 100
+_LONG_HEAD_ROWS = 20_000
 _IDENTIFIER = re.compile(r"(?i:#|record|row|idx|unnamed: 0|(?:.*[ _])?id)|.*[a-z]I[Dd]")
 _PERHAPS_ROW_NUMBER = re.compile(r"index|n[or]\.?", re.I)  # or a price index, or nitric oxide
 
@@ -50,19 +51,26 @@ class Layout:
         self._options, self._hints = options, hints
         self._live = live
         self.all_names = names = header.names
-        head = first_rows(body)
+        self.id_columns = ids = find_columns("--id", options.id, names)
+        self.ids = [names[column] for column in ids]
+        head = _one_series(body, ids) if ids else first_rows(body)
         if head is None:
             raise TableError("it has a header and no rows of numbers")
         exog = find_columns("--exog", options.exog, names)
         chosen = find_columns("--columns", options.columns or (), names)
         timed = None if options.time is None else find_columns("--time", options.time, names)
-        candidates = ["" if c in chosen + exog else name for c, name in enumerate(names)]
+        if twice := [names[c] for c in ids if c in [*exog, *chosen, *(timed or ())]]:
+            raise TableError(f"{quote(twice[0])} cannot be --id and --time, --exog or --columns")
+        candidates = ["" if c in chosen + exog + ids else name for c, name in enumerate(names)]
         self.time = None
         if timed != []:
             self.time = find_time(head, names if timed else candidates, timed, options)
         if timed is None and self.time is None:
             _refuse_time_across(header, head)
-        taken = [*exog, *(self.time.columns if self.time else ())]
+            # Counts need not rise in a long table, so there the name is enough.
+            if ids and (named := [c for c, n in enumerate(candidates) if TIME_NAME.fullmatch(n)]):
+                self.time = find_time(head, names, named[:1], options)
+        taken = [*ids, *exog, *(self.time.columns if self.time else ())]
         self.left_out: dict[str, list[str]] = {}
         others = [column for column in range(len(names)) if column not in taken]
         targets = [column for column in chosen if column not in taken]
@@ -87,11 +95,14 @@ class Layout:
         if self.time and self.time.order is None:
             self.time = self.time.settled(body, self._options.date_order, self._hints.date_order)
 
+    def blank(self, cells: Cells) -> Mask:
+        """The rows that `parse` leaves out: in a file they may be filled in later."""
+        return np.asarray((cells.text[:, self.values.columns] == "").all(axis=1) & (not self._live))
+
     def parse(self, cells: Cells, notes: Notes, left_out: Notes) -> Rows:
-        # In a file, such a row may be filled in later, and must not count as learned.
-        blank = (cells.text[:, self.values.columns] == "").all(axis=1) & (not self._live)
+        blank = self.blank(cells)
         left_out.add("row(s) without values", np.count_nonzero(blank))
-        cells = cells[~blank]
+        cells = cells.without(blank)
         short = cells.fields <= max(self.values.columns)
         notes.add_lines("short row(s), whose last cells count as missing", cells.lines[short])
         values = self.values.parse(cells)
@@ -189,13 +200,35 @@ def _is_identifier(name: str, cells: Texts) -> bool:
     return bool(is_row_number or _IDENTIFIER.fullmatch(name))
 
 
-def _refuse_time_across(header: Header, head: Cells) -> None:
-    """Statistics offices often give a column to each year, and a row to each series."""
+def _one_series(body: Iterable[Cells], ids: list[int]) -> Cells | None:
+    """The first rows of the series that has most near the top, with its id made blank.
+
+    Time is found from how rows follow each other, and an id may look like a date.
+    """
+    head = first_rows(body, _LONG_HEAD_ROWS)
+    if head is None:
+        return None
+    codes = head.distinct(ids)[1]
+    head = head[codes == np.bincount(codes).argmax()][:HEAD_ROWS]
+    head.text[:, ids] = ""
+    return head
+
+
+def times_across(header: Header, head: Cells) -> tuple[Texts, Mask]:
+    """The top row, and which of its cells are the times of their columns, if any are.
+
+    Statistics offices often give a column to each year, and a row to each series.
+    """
     top = np.array(header.labels, dtype=object) if header.line else head.text[0]
-    years = top[matches(to_arrow(top), r"(?:19|20)\d\d")]
-    dates = np.count_nonzero(classify(top, ()) == Kind.TIME)
-    if dates > max(3, len(top) / 2) or _counts_by_one(years):
-        raise TableError(
+    years, dates = matches(to_arrow(top), r"(?:19|20)\d\d"), classify(top, ()) == Kind.TIME
+    if dates.sum() > max(3, len(top) / 2):
+        return top, dates
+    return top, years & _counts_by_one(top[years])
+
+
+def _refuse_time_across(header: Header, head: Cells) -> None:
+    if times_across(header, head)[1].any():
+        raise TimeAcrossError(
             "its time stamps run across the columns, and must run down the rows; transpose the "
             "table, or go by row order with --no-time",
             header.line or int(head.lines[0]),

@@ -25,6 +25,11 @@ class Notes:
         if len(lines):
             self.first_lines.setdefault(phrase, int(lines[0]))
 
+    def take_in(self, later: "Notes") -> None:
+        for phrase, count in later.counts.items():
+            self.add(phrase, count)
+        self.first_lines = later.first_lines | self.first_lines
+
     def phrases(self) -> list[str]:
         phrases = []
         for phrase, count in self.counts.items():

@@ -41,10 +41,19 @@ class TableError(ValueError):
         self.line = line
 
 
+class TimeAcrossError(TableError):
+    """The table has a column for each time, so it is not one series."""
+
+
+class RepeatedStampError(TableError):
+    """Two rows of one series have the same time."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options:
     """Each field is the command's option of the same name. None leaves it to be found."""
 
+    id: Sequence[str] = ()
     columns: Sequence[str] | None = None
     time: Sequence[str] | None = None
     exog: Sequence[str] = ()

@@ -49,11 +49,7 @@ def merged(
     def merge(rows: Rows) -> Rows:
         starts = starts_of(rows)
         notes.add_lines("row(s) with a repeated time stamp", np.delete(rows.lines, starts))
-        if how == "last":
-            return rows[np.append(starts[1:], len(rows)) - 1]
-        present = np.add.reduceat(~np.isnan(rows.values), starts, dtype=np.int64)
-        totals = np.add.reduceat(np.nan_to_num(rows.values), starts)
-        return rows[starts].with_values(totals / np.where(present, present, np.nan))
+        return merge_runs(rows, starts, how)
 
     held: list[Rows] = []
     for chunk in chunks:
@@ -63,6 +59,15 @@ def merged(
         if last:
             yield merge(rows[:last])
     yield from map(merge, held)
+
+
+def merge_runs(rows: Rows, starts: Ints, how: str) -> Rows:
+    """The "first" row, the "last" or the "mean" of each run."""
+    if how != "mean":
+        return rows[starts if how == "first" else np.append(starts[1:], len(rows)) - 1]
+    present = np.add.reduceat(~np.isnan(rows.values), starts, dtype=np.int64)
+    totals = np.add.reduceat(np.nan_to_num(rows.values), starts)
+    return rows[starts].with_values(totals / np.where(present, present, np.nan))
 
 
 def _out_of_order(rows: Rows, zoned: bool) -> Mask:

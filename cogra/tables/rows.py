@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from cogra.tables.cells import Ints, Mask
 
+_SUSPECTS = (-99, -99.9, -200, -999, -999.9, -9999, -99999, 9999, 99999)
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -31,6 +33,10 @@ class Rows:
 
     def __getitem__(self, rows: slice | Mask | Ints) -> "Rows":
         return Rows(self.values[rows], self.lines[rows], self.wall[rows], self.offset[rows])
+
+    def suspects(self) -> list[float]:
+        """The values that instruments and exports often write where they have none."""
+        return list(self.values[np.isin(self.values, _SUSPECTS)].tolist())
 
     def with_values(self, values: NDArray[np.float64]) -> "Rows":
         return replace(self, values=values)

@@ -1,20 +1,22 @@
 """Open a file as cells, whichever kind it is."""
 
+import dataclasses
 import datetime
 import gzip
 import io
 import itertools
 import warnings
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
-from cogra.tables.cells import Cells
+from cogra.tables.cells import Cells, Spool, matches, to_arrow
 from cogra.tables.options import Options, TableError, listing, quote
 from cogra.tables.text import Text
 
@@ -24,34 +26,49 @@ _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Source:
-    """A file's cells, read once. `text` is set for delimited text, and `parquet` for Parquet."""
+    """A file's `cells`. `text` is set for delimited text, and `parquet` for Parquet.
+
+    With `growing`, a last line that may be half-written is left for later.
+    """
 
     def __init__(
         self,
         file: BinaryIO,
         options: Options,
-        growing: bool,
-        on_read: Callable[[int], object],
+        growing: bool = False,
+        on_read: Callable[[int], object] = lambda size: None,
     ) -> None:
         self.text: Text | None = None
         self.parquet = False
         self.sheet: str | None = None
-        self._chunks: Iterator[Cells]
+        chunks: Iterable[Cells]
         blocks = _blocks(file, on_read)
         start = next(blocks, b"")
         blocks = itertools.chain([start], blocks)
         if start.startswith(b"PAR1"):
-            self.parquet, self._chunks = True, _parquet(b"".join(blocks))
+            self.parquet, chunks = True, _parquet(b"".join(blocks))
         elif start.startswith(_WORKBOOKS):
-            self._chunks = self._workbook(b"".join(blocks), options.sheet)
+            chunks = self._workbook(b"".join(blocks), options.sheet)
         else:
             if start.startswith(b"\x1f\x8b"):
                 blocks, growing = _unzipped(blocks), False
-            self.text = Text(blocks, options, live=False, growing=growing)
-            self._chunks = iter(self.text)
+            chunks = self.text = Text(blocks, options, live=False, growing=growing)
+        self.cells: Spool[Cells] = Spool()
+        for chunk in chunks:
+            self.cells.append(chunk)
 
-    def __iter__(self) -> Iterator[Cells]:
-        return self._chunks
+    def completed(self, options: Options) -> Options:
+        """`options`, with what this kind of file leaves no doubt about."""
+        return dataclasses.replace(options, header=1, decimal=".") if self.parquet else options
+
+    def as_typed(self, cells: Cells, columns: list[int]) -> Cells:
+        """For columns of labels, in which a workbook's 1.5 must not be 15e-1."""
+        if not (self.text or self.parquet):
+            labels = cells.text[:, columns]
+            spelled = matches(to_arrow(labels), r"-?\d+e-\d+").reshape(labels.shape)
+            labels[spelled] = [repr(float(label)) for label in labels[spelled]]
+            cells.text[:, columns] = labels
+        return cells
 
     def _workbook(self, content: bytes, sheet: str | None) -> Iterator[Cells]:
         try:
@@ -98,27 +115,48 @@ def _unzipped(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _parquet(content: bytes) -> Iterator[Cells]:
+    line = 2
+    for frame in _parquet_frames(content):
+        if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+            names = [name or "time" for name in frame.index.names]
+            frame = frame.reset_index(names=names, allow_duplicates=True)
+        if line == 2:
+            yield _cells(np.array([[str(name).strip() for name in frame]], dtype=object), 1)
+        if frame.size:
+            yield _cells(np.column_stack([_spell_column(c) for _, c in frame.items()]), line)
+        line += len(frame)
+
+
+def _parquet_frames(content: bytes) -> Iterator[pd.DataFrame]:
     try:
-        frame = pd.read_parquet(io.BytesIO(content))
+        file = pq.ParquetFile(pa.BufferReader(content))
+        schema, start = file.schema_arrow, 0
+        # pandas stores an index that counts as its ends alone, which fit no single batch.
+        indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+        counts = [index for index in indexes if isinstance(index, dict)]
+        if not file.metadata.num_rows:
+            yield schema.empty_table().to_pandas()
+        for batch in file.iter_batches(_CELLS_IN_A_CHUNK // (len(schema) + 1) + 1):
+            frame = pa.Table.from_batches([batch], schema).to_pandas(integer_object_nulls=True)
+            for count in counts:
+                rows = np.arange(start, start + len(frame))
+                frame.index = pd.Index(count["start"] + count["step"] * rows, name=count["name"])
+            start += len(frame)
+            yield frame
     except (pa.ArrowException, OSError, ValueError) as error:
         raise TableError(f"the Parquet file is cut off or damaged ({error})") from error
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
-        names = [name or "time" for name in frame.index.names]
-        frame = frame.reset_index(names=names, allow_duplicates=True)
-    yield _cells(np.array([[str(name).strip() for name in frame.columns]], dtype=object), 1)
-    size = _CELLS_IN_A_CHUNK // (frame.shape[1] + 1) + 1
-    for start in range(0, len(frame) if frame.shape[1] else 0, size):
-        columns = [_spell_column(column) for _, column in frame[start : start + size].items()]
-        yield _cells(np.column_stack(columns), start + 2)
 
 
 def _spell_column(column: "pd.Series[Any]") -> Any:
     if column.dtype.kind in "biuf":
-        numbers = pa.array(column.astype("Float64"))
+        numbers = pa.array(column if column.dtype.kind in "iu" else column.astype("Float64"))
         return numbers.cast(pa.string()).fill_null("").to_numpy(zero_copy_only=False)
     if isinstance(column.dtype, pd.PeriodDtype):
         column = column.dt.start_time
-    return np.array([_spell(value) for value in column], dtype=object)
+    if column.dtype == object:  # it may hold lists, which have no hash
+        return np.array([_spell(value) for value in column], dtype=object)
+    codes, values = pd.factorize(column, use_na_sentinel=False)
+    return np.array([_spell(value) for value in values], dtype=object)[codes]
 
 
 def _spell(value: Any) -> str:

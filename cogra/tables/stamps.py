@@ -49,12 +49,14 @@ class TimeColumns:
     ) -> "TimeColumns":
         """With the order of day and month that is given, or that the dates show."""
         if order is None and self.spelling == "text":
-            days = ((self._split(chunk.text)[0], chunk.lines) for chunk in chunks)
+            firsts = (chunk.distinct(self.date)[0] for chunk in chunks)
+            days = ((self._split(chunk.text)[0], chunk.lines) for chunk in firsts)
             order = dates.find_date_order(days, hint)
         return replace(self, order=order)
 
     def parse(self, cells: Cells) -> tuple[Ints, Ints, Mask]:
         """Each row's time on the clock, that clock's offset from UTC, and whether it gave one."""
+        cells, rows = cells.distinct(self.columns)  # many series share their stamps
         offset, zoned = np.zeros(len(cells), np.int64), np.zeros(len(cells), bool)
         if self.spelling in numeric_time.SPELLINGS:
             wall = numeric_time.parse(cells.text[:, self.date[0]], self.spelling)
@@ -74,7 +76,7 @@ class TimeColumns:
             zoned[:] = "%z" in self.spelling
         if (wall == NO_DATE).any():
             raise self._error(cells, int((wall == NO_DATE).argmax()))
-        return wall, offset, zoned
+        return wall[rows], offset[rows], zoned[rows]
 
     def _split(self, text: Texts) -> tuple[Any, Any]:
         date = _joined(text, self.date, "-")

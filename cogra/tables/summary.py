@@ -5,6 +5,8 @@ from datetime import timedelta, timezone
 from cogra.data.timestep import DAY, HOUR, SECOND, Monthly
 from cogra.tables.cells import Ints
 from cogra.tables.layout import Layout
+from cogra.tables.long import LongTable
+from cogra.tables.notes import Notes
 from cogra.tables.options import count_of, listing, quote
 from cogra.tables.table import Blocks, Table
 from cogra.tables.text import Text
@@ -48,7 +50,7 @@ def describe_step(grid: Grid, layout: Layout) -> str | None:
     return count_of(grid.length // size, name) + (" in opening hours" if hours else "")
 
 
-def span_of(table: Table, grid: Grid) -> tuple[str, str]:
+def span_of(table: Table | LongTable, grid: Grid) -> tuple[str, str]:
     first, last = (
         spell_stamps(row.wall, int(row.offset[0]), table.layout, grid)[0]
         for row in (table.first_row, table.last_row)
@@ -57,33 +59,48 @@ def span_of(table: Table, grid: Grid) -> tuple[str, str]:
 
 
 def describe(table: Table, blocks: Blocks) -> str:
+    parts = [_describe(table, blocks.grid, table.newest_first and "newest first", blocks.notes)]
+    if table.silent:
+        names, rows = listing(list(table.silent), most=4), min(table.silent.values())
+        parts.append(f"no value for {names} in the last {rows:,} rows")
+    return "; ".join(filter(None, [*parts, *_describe_suspects(table), table.doubt]))
+
+
+def describe_long(table: LongTable) -> str:
+    """The step is that of the longest series."""
+    series = f"{len(table.ids):,} series by {listing(table.layout.ids)}, "
+    read = _describe(table, table.grid, table.across and "one series a row", table.notes)
+    return "; ".join([series + read, *_describe_suspects(table)])
+
+
+def _describe(table: Table | LongTable, grid: Grid, form: str | bool, notes: Notes) -> str:
     layout, source = table.layout, table.source
     parts = [f"{count_of(table.rows, 'row')}, {describe_columns(layout)}"]
     if layout.time:
-        step = describe_step(blocks.grid, layout) or "nothing"
-        first, last = span_of(table, blocks.grid)
-        parts[0] += f", step {'' if blocks.grid.regular else 'about '}{step}, {first} to {last}"
+        step = describe_step(grid, layout) or "nothing"
+        first, last = span_of(table, grid)
+        parts[0] += f", step {'' if grid.regular else 'about '}{step}, {first} to {last}"
     read_as = [
         source.sheet and f"sheet {quote(source.sheet)}",
         source.text and describe_encoding(source.text),
         table.header.line is None and "no header",
-        table.newest_first and "newest first",
+        form,
         layout.time and _ORDERS.get(layout.time.order or ""),
         bool(layout.values.comma_columns) and "decimal comma",
         table.missing_cells and count_of(table.missing_cells, "missing cell"),
-        *blocks.notes.phrases(),
+        *notes.phrases(),
     ]
     parts.append(", ".join(phrase for phrase in read_as if phrase and isinstance(phrase, str)))
     parts.append(describe_left_out(layout, table.left_out.phrases()))
-    if table.silent:
-        names, rows = listing(list(table.silent), most=4), min(table.silent.values())
-        parts.append(f"no value for {names} in the last {rows:,} rows")
-    for value, count in table.suspects.most_common(1):
-        if count >= max(3, table.rows * len(layout.targets) / 100):
-            parts.append(
-                f"{count:,} cells are {value:g} (if that means no value: --missing={value:g})"
-            )
     return "; ".join(filter(None, parts))
+
+
+def _describe_suspects(table: Table | LongTable) -> list[str]:
+    return [
+        f"{count:,} cells are {value:g} (if that means no value: --missing={value:g})"
+        for value, count in table.suspects.most_common(1)
+        if count >= max(3, table.rows * len(table.layout.targets) / 100)
+    ]
 
 
 def describe_encoding(text: Text) -> str:

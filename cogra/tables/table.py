@@ -3,9 +3,8 @@
 import copy
 import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
-from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -16,12 +15,12 @@ from cogra.tables.body import Body
 from cogra.tables.cells import Cells, Spool
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.notes import Notes
-from cogra.tables.options import Options, TableError, count_of
+from cogra.tables.options import Options, RepeatedStampError, TableError, count_of
 from cogra.tables.rows import Rows
 from cogra.tables.sources import Source
+from cogra.tables.stacking import doubt_one_series, explain_repeat
 from cogra.tables.timeline import RECENT, Grid, Position, Timeline
 
-_SUSPECTS = (-99, -99.9, -200, -999, -999.9, -9999, -99999, 9999, 99999)
 _LONG_SILENCE = 50
 
 
@@ -40,29 +39,13 @@ class Blocks:
 
 
 class Table:
-    """Reads and checks all of `file`. Memory does not grow with a text file in time order.
+    """Checks all of `source`, as one series. Memory does not grow with a file in time order."""
 
-    With `growing`, a last line that may be half-written is left for later.
-    """
-
-    def __init__(
-        self,
-        file: BinaryIO,
-        options: Options,
-        hints: Hints | None = None,
-        *,
-        growing: bool = False,
-        on_read: Callable[[int], object] = lambda size: None,
-    ) -> None:
-        self.source = source = Source(file, options, growing, on_read)
-        if source.parquet:
-            options = dataclasses.replace(options, header=1, decimal=".")
-        self._options, self._hints = options, hints or Hints()
+    def __init__(self, source: Source, options: Options, hints: Hints | None = None) -> None:
+        self.source, cells = source, source.cells
+        self._options, self._hints = source.completed(options), hints or Hints()
         self.waiting_line: int | None = None
         self._recent: list[int] = []
-        cells: Spool[Cells] = Spool()
-        for chunk in source:
-            cells.append(chunk)
         self._understand(cells)
         if source.text and source.text.unfinished:
             text, line = source.text.unfinished
@@ -107,8 +90,13 @@ class Table:
             grid = joined if joined.step else grid
         # A first pass fills no gaps, and finds the end and any fault before a row is passed on.
         survey = self._timeline(position, grid, notes)
-        for rows in self._unlearned(survey, notes):
-            survey.advance(rows)
+        try:
+            for rows in self._unlearned(survey, notes):
+                survey.advance(rows)
+        except RepeatedStampError as error:
+            raise explain_repeat(
+                error, Body(self.source.cells, self._options), self.layout
+            ) from None
         stored = track.to_json() if track else None
         end = dataclasses.replace(survey.position, rows=position.rows + unlearned, track=stored)
         timeline = self._timeline(position, grid, Notes())
@@ -136,6 +124,7 @@ class Table:
         self.header = body.header
         self.layout = layout = Layout(body, body.header, self._options, self._hints, separator)
         self._notes, self.newest_first = Notes(), False
+        self.doubt = doubt_one_series(body, layout) if self._options.time is None else None
         parsed: Spool[Rows] = Spool()
         for chunk in body:
             if len(rows := layout.parse(chunk, self._notes, body.left_out)):
@@ -169,7 +158,7 @@ class Table:
         silence = np.zeros(width, dtype=np.int64)
         for chunk in self._observed():
             self.missing_cells += int(np.isnan(chunk.values).sum())
-            self.suspects.update(chunk.values[np.isin(chunk.values, _SUSPECTS)].tolist())
+            self.suspects.update(chunk.suspects())
             self._recent = (self._recent + chunk.wall[-RECENT:].tolist())[-RECENT:]
             self.last_row = chunk[-1:]
             present = ~np.isnan(chunk.values[::-1, :width])

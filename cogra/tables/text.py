@@ -67,12 +67,13 @@ class Text:
         separator = self.separator or _ONE_COLUMN
         if separator == SPACES:
             lines = [" ".join(line.split()) for line in lines]
-        fields = np.array([line.count(separator) + 1 for line in lines])
-        lines = [line.rstrip(separator) for line in lines]
-        width = max(line.count(separator) for line in lines) + 1
+        fields = _count_fields(lines, separator)
+        text, width = "\n".join(lines) + "\n", int(fields.max())
+        if separator + "\n" in text:
+            lines = [line.rstrip(separator) for line in lines]
+            text, width = "\n".join(lines) + "\n", int(_count_fields(lines, separator).max())
         if width > _MOST_FIELDS:
             raise TableError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
-        text = "\n".join(lines) + "\n"
         while True:
             try:
                 frame = pd.read_csv(
@@ -138,6 +139,10 @@ class Text:
         kinds = classify(np.array(rows[-1], dtype=object), self._options.missing)
         under_header = len(rows) > 1 and len(rows[-2]) == len(rows[-1])
         return Kind.NUMBER in kinds and (under_header or Kind.TEXT not in kinds)
+
+
+def _count_fields(lines: list[str], separator: str) -> Ints:
+    return np.fromiter(map(str.count, lines, itertools.repeat(separator)), np.int64) + 1
 
 
 def _count_in_rows(cells: Texts, mark: str) -> Ints:

@@ -12,7 +12,7 @@ from cogra.data.timestep import HOUR, is_elapsed_time
 from cogra.data.track import Track, follow
 from cogra.tables.cells import Ints, Mask
 from cogra.tables.notes import Notes
-from cogra.tables.options import TableError
+from cogra.tables.options import RepeatedStampError, TableError
 from cogra.tables.rows import Rows
 
 RECENT = 256
@@ -153,14 +153,14 @@ class Timeline:
         before = rows.wall[row - 1] if row else self.position.recent[-1]
         if rows.wall[row] < before:
             message = "its time stamp is earlier than the one before; rows must come oldest first"
-        else:
-            message = (
-                "its time stamp repeats that of another row; say which counts with --repeated "
-                "first, last or mean, or learn them all with --repeated keep; if another column "
-                "holds the rest of the time, name both with --time; if the rows are of several "
-                "series, give each its own column"
-            )
-        raise TableError(message, int(rows.lines[row]))
+            raise TableError(message, int(rows.lines[row]))
+        raise RepeatedStampError(
+            "its time stamp repeats that of another row; say which counts with --repeated "
+            "first, last or mean, or learn them all with --repeated keep; if another column "
+            "holds the rest of the time, name both with --time; if the rows are of several "
+            "series, name the column that tells them apart with --id",
+            int(rows.lines[row]),
+        )
 
     def _gaps(self, wall: Ints, instants: Ints, lines: Ints) -> Ints:
         """How many rows are absent before each row."""

@@ -9,13 +9,14 @@ import pytest
 
 from cogra.data.timestep import DAY
 from cogra.tables.options import Options, TableError
+from cogra.tables.sources import Source
 from cogra.tables.table import Table
 from cogra.tables.timeline import Position
 
 
 def table_of(days, **options):
     text = "date,n\n" + "".join(f"2024-01-{day:02},{day}\n" for day in days)
-    return Table(io.BytesIO(text.encode()), Options(**options))
+    return Table(Source(io.BytesIO(text.encode()), Options()), Options(**options))
 
 
 def values(blocks):

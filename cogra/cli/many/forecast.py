@@ -1,0 +1,58 @@
+"""`cogra forecast` on many series."""
+
+from pathlib import Path
+
+import numpy as np
+
+from cogra.cli.console import progress, say
+from cogra.cli.destination import write_results
+from cogra.cli.many.columns import to_key
+from cogra.cli.many.failures import NO_VALUES, exit_if_failed, name_failures
+from cogra.cli.many.memory import FleetMemory
+from cogra.cli.output import Part, Spread, forecast_names
+from cogra.forecasting.fleet.limits import check_size
+from cogra.tables.cells import Spool
+from cogra.tables.dates import NO_DATE
+from cogra.tables.long import LongTable
+from cogra.tables.series import Id
+from cogra.tables.sources import Source
+from cogra.tables.summary import describe_long, describe_waiting
+
+
+def forecast_many(
+    name: str, source: Source, memory: FleetMemory, spread: Spread, output: Path | None
+) -> None:
+    with progress("parsing", None, " rows") as bar:
+        table = LongTable(source, memory.options, memory.hints, bar.update)
+    memory.adopt(table.layout, table.across)
+    columns, ends = memory.columns, memory.ends()
+    every = sorted({*table.ids, *ends})
+    if memory.path:
+        check_size({}, every, columns.new_series(memory.template))
+    # A series that the file lacks has no future exogenous values either.
+    ids = sorted(table.ids) if columns.exog else every
+    parts, failures = Spool[Part](), dict[Id, str]()
+    with progress("learning", len(ids), " series") as bar:
+        for batch in table.batches(ids, columns.series_in_a_batch(memory.template)):
+            last = np.array([ends.get(key, NO_DATE) for key in batch.ids])
+            new = batch.past.rows.wall > last[batch.past.series]
+            table.notes.add("row(s) already learned", np.count_nonzero(~new))
+            failed = batch.faults | memory.learn(batch.ids, batch.past[new])
+            failed = {k: NO_VALUES for k in batch.ids if to_key(k) not in memory.fleet} | failed
+            if sound := [key for key in batch.ids if key not in failed]:
+                future = memory.future(batch.ids, batch.future)
+                part, unanswered = memory.forecast(sound, spread, table.grid, future)
+                failed |= unanswered
+                if len(part.values):
+                    parts.append(part)
+            failures |= failed
+            if not memory.path:
+                memory.forget()
+            bar.update(len(batch.ids))
+    say(f"{name}: {describe_long(table)}")
+    if table.waiting_line:
+        say(describe_waiting(table.waiting_line))
+    name_failures(failures, len(ids))
+    memory.save()
+    write_results(output, forecast_names(table.layout, memory.targets, spread), parts, table.layout)
+    exit_if_failed(len(failures), len(ids))

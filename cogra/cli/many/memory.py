@@ -1,0 +1,225 @@
+"""A fleet with its checkpoint, and what it remembers of the files that it has read."""
+
+import dataclasses
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import cogra
+from cogra.cli.arguments import Modelling
+from cogra.cli.bounds import bounds_for, parse_bounds
+from cogra.cli.console import say
+from cogra.cli.inputs import Model, check_calendar, new_model
+from cogra.cli.many.columns import Columns, failures_of, to_id, to_key
+from cogra.cli.many.failures import unwarned
+from cogra.cli.memory import (
+    TIME_KINDS,
+    another_model,
+    check_saved,
+    date_order_of,
+    has_bounds,
+    remembered_options,
+    with_remembered,
+)
+from cogra.cli.output import Part, Spread
+from cogra.compiled.jit import Floats
+from cogra.errors import CheckpointError
+from cogra.tables.dates import NO_DATE
+from cogra.tables.layout import Hints, Layout
+from cogra.tables.options import Options, listing, quote
+from cogra.tables.series import Id, LongRows
+from cogra.tables.summary import spell_stamps
+from cogra.tables.timeline import Grid
+
+_KEY = "cogra.command"
+_VERSION = 1
+
+
+class FleetMemory:
+    """`adopt` a layout before anything else."""
+
+    def __init__(
+        self, path: Path | None, saved: Any, options: Options, modelling: Modelling, intervals: bool
+    ) -> None:
+        self.path, self._modelling, self._intervals = path, modelling, intervals or bool(path)
+        self._record: dict[str, Any] = {}
+        self.template: Model
+        if path is None or saved is None:
+            self.template = new_model(modelling, self._intervals)
+        else:
+            self._record = _record_of(saved, path, options)
+            self.fleet: cogra.Fleet = saved
+            self.fleet.progress = False
+            self.template = check_saved(saved.template, path, modelling)
+        record = self._record
+        self.steps = modelling.horizon or self.template.horizon
+        self.options = with_remembered(options, record.get("options", {}))
+        self.hints = Hints(
+            columns=record.get("columns", {}).get("values", ()),
+            decimal=record.get("decimal"),
+            date_order=record.get("date_order"),
+        )
+        self._offsets = {tuple(key): offset for key, offset in record.get("offsets", ())}
+        """How far each series' last stamp was ahead of UTC."""
+
+    def adopt(self, layout: Layout, across: bool = False) -> None:
+        """Check that `layout` continues what was learned."""
+        check_calendar(self._modelling, layout)
+        self._layout, self._across = layout, across
+        if self._record:
+            self.columns = Columns(**self._record["columns"])
+            self._check(layout)
+        else:
+            self.columns = Columns.of(layout)
+            self.template = new_model(self._modelling, self._intervals, layout)
+            self.forget()
+        known = self.columns.values + self.columns.exog
+        self._names = [_spelled(name, known) for name in layout.targets + layout.exog]
+        self.targets = [name for name in layout.targets if _spelled(name, known) in known]
+        for name in layout.targets:
+            if name not in self.targets:
+                say(f"leaving out {quote(name)}, which the checkpoint has not learned")
+
+    def forget(self) -> None:
+        self.fleet, self._offsets = self.columns.fleet(self.template), {}
+
+    def ends(self) -> dict[Id, int]:
+        """Each series' last time on the clock."""
+        if not len(self.fleet):
+            return {}
+        ids = self.fleet.ids
+        last = self.columns.wall(self.fleet.summary).tolist()
+        return dict(zip(map(to_id, ids), last, strict=True))
+
+    def learn(self, ids: Sequence[Id], long: LongRows) -> dict[Id, str]:
+        """Returns why series failed. `long` has the series one after another."""
+        if not len(long):
+            return {}
+        with unwarned():
+            self.fleet.learn_many(self.columns.table(ids, long, self._names))
+        last = np.flatnonzero(np.diff(long.series, append=-1))
+        taught = [ids[series] for series in long.series[last]]
+        if self._layout.zoned:
+            self._offsets.update(zip(taught, long.rows.offset[last].tolist(), strict=True))
+        return failures_of(self.fleet, taught)
+
+    def forecast(
+        self, ids: Sequence[Id], spread: Spread, grid: Grid, future: pd.DataFrame | None = None
+    ) -> tuple[Part, dict[Id, str]]:
+        """The next rows of these series, and why any has none."""
+        fleet, keys = self.fleet, [to_key(key) for key in ids]
+        ends: Sequence[pd.DataFrame] = ()
+        with unwarned():
+            if spread.quantiles:
+                answer = fleet.forecast_quantiles(spread.quantiles, self.steps, future, ids=keys)
+            else:
+                answer = fleet.forecast(self.steps, future, ids=keys)
+            failed = self._unanswered(ids, answer)
+            if spread.level is not None:
+                ends = fleet.forecast_interval(self.steps, spread.level, future, ids=keys)
+                failed |= self._unanswered(ids, ends[0])
+        if failed:  # a bound can overflow where the mean does not
+            answer, *ends = (t[~self._ids_in(t).isin(list(failed))] for t in (answer, *ends))
+        layers = self._numbers(answer, 1 + len(spread.quantiles))
+        bounds = [self._numbers(end, 1) for end in ends]
+        values = np.concatenate([layers[..., :1], *bounds, layers[..., 1:]], axis=-1)
+        labels = [answer[name].tolist() for name in self.columns.id]
+        if self._layout.time:
+            offsets = [self._offsets.get(key, 0) for key in ids if key not in failed]
+            labels.append(self._stamps(answer, np.repeat(offsets, self.steps), grid))
+        width = len(self.targets) * (1 + len(spread.suffixes))
+        return Part(labels, values.reshape(-1, width)), failed
+
+    def future(self, ids: Sequence[Id], long: LongRows) -> pd.DataFrame | None:
+        return self.columns.table(ids, long, self._names) if self.columns.exog else None
+
+    def save(self) -> None:
+        if self.path is None:
+            return
+        self.fleet.metadata[_KEY] = {
+            "version": _VERSION,
+            "columns": dataclasses.asdict(self.columns),
+            "across": self._across,
+            "options": remembered_options(self.options),
+            "decimal": self._layout.values.decimal,
+            "date_order": date_order_of(self._layout) or self.hints.date_order,
+            "offsets": [[key, offset] for key, offset in self._offsets.items() if offset],
+        }
+        self.fleet.save(self.path)
+
+    def _ids_in(self, answer: pd.DataFrame) -> pd.MultiIndex:
+        return pd.MultiIndex.from_frame(answer[self.columns.id])
+
+    def _unanswered(self, ids: Sequence[Id], answer: pd.DataFrame) -> dict[Id, str]:
+        if len(answer) == len(ids) * self.steps:
+            return {}
+        return failures_of(self.fleet, list(set(ids) - set(self._ids_in(answer))))
+
+    def _numbers(self, answer: pd.DataFrame, layers: int) -> Floats:
+        """(rows, columns, layers), in the file's order of columns."""
+        learned = self.columns.values
+        numbers = answer.iloc[:, len(self.columns.id) + 1 :].to_numpy(float)
+        order = [learned.index(_spelled(name, learned)) for name in self.targets]
+        return numbers.reshape(len(answer), len(learned), layers)[:, order]
+
+    def _stamps(self, answer: pd.DataFrame, offsets: Any, grid: Grid) -> list[str]:
+        """Empty where a series' step is unknown."""
+        wall, stamps = self.columns.wall(answer), np.full(len(answer), "", dtype=object)
+        for offset in np.unique(offsets[wall != NO_DATE]).tolist():
+            rows = (offsets == offset) & (wall != NO_DATE)
+            times, places = np.unique(wall[rows], return_inverse=True)
+            stamps[rows] = np.array(spell_stamps(times, offset, self._layout, grid), object)[places]
+        return list(stamps)
+
+    def _check(self, layout: Layout) -> None:
+        columns, order = self.columns, date_order_of(layout)
+        if [_spelled(name, columns.id) for name in layout.ids] != columns.id:
+            had, has = f"--id {listing(columns.id)}", listing(layout.ids)
+        elif not {_spelled(name, columns.values) for name in layout.targets} >= {*columns.values}:
+            had, has = f"the columns {listing(columns.values)}", listing(layout.targets)
+        elif {_spelled(name, columns.exog) for name in layout.exog} != {*columns.exog}:
+            had, has = f"--exog {listing(columns.exog) or 'none'}", listing(layout.exog) or "none"
+        elif columns.time_kind != layout.time_kind:
+            had, has = TIME_KINDS[columns.time_kind], TIME_KINDS[layout.time_kind]
+        elif len({self.hints.date_order, order} - {None}) > 1:
+            had, has = f"dates in {self.hints.date_order} order", f"{order} order"
+        else:
+            bounds = bounds_for(parse_bounds(self._modelling.bounds), layout)
+            if bounds is not None and not has_bounds(self.template, bounds, layout):
+                raise another_model(self.path, self.template)
+            return
+        raise CheckpointError(
+            f"the checkpoint {self.path} is for {had}, and the input has {has}; "
+            "give it the same kind of input, or start another --state"
+        )
+
+
+def _record_of(saved: Any, path: Path, options: Options) -> dict[str, Any]:
+    if not isinstance(saved, cogra.Fleet):
+        raise CheckpointError(
+            f"{path} holds one {type(saved).__name__}, and the input has many series; "
+            "start another --state"
+        )
+    record: dict[str, Any] = saved.metadata.get(_KEY, {})
+    if not record:
+        raise CheckpointError(
+            f"{path} holds a Fleet that the command did not start; go on with it in Python, or "
+            "start another --state"
+        )
+    if record["version"] > _VERSION:
+        raise CheckpointError(f"{path} was written by a later cogra; upgrade cogra")
+    if not (options.id or record["across"]):
+        raise CheckpointError(
+            f"{path} holds many series; pass --id {quote(','.join(record['columns']['id']))}, "
+            "or start another --state"
+        )
+    return record
+
+
+def _spelled(name: str, known: list[str]) -> str:
+    """As the checkpoint has it, whatever the letter case."""
+    alike = (other for other in known if other.casefold() == name.casefold())
+    return name if name in known else next(alike, name)
