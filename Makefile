@@ -5,7 +5,6 @@ SUPPORTED := import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 13)
 PYTHON ?= $(shell for python in python3 python3.13 python3.12 python3.11 python; do \
 	if $$python -c '$(SUPPORTED)' 2>/dev/null; then echo $$python; break; fi; done)
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-ADAPTERS := river sktime spark
 
 export COGRA_DOWNLOADS ?= $(CURDIR)/data
 
@@ -21,7 +20,7 @@ test: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal $(ARGS)
 
 # Spark's tests need Java 17 or later.
-test-adapters: $(VENV)/.installed-dev $(ADAPTERS:%=$(VENV)/.installed-%)
+test-adapters: $(VENV)/.installed-dev $(VENV)/.installed-adapters
 	$(BIN)/pytest --numprocesses auto --dist loadfile tests/adapters cogra/adapters $(ARGS)
 
 # Installs the package into new environments, so it needs the package index. The cases are
@@ -40,7 +39,7 @@ benchmark: $(VENV)/.installed-benchmark
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
 # Pins what is installed now. Run it with the oldest supported Python, after the tests pass.
-constraints: $(VENV)/.installed-dev $(VENV)/.installed-benchmark $(ADAPTERS:%=$(VENV)/.installed-%)
+constraints: $(VENV)/.installed-dev $(VENV)/.installed-benchmark $(VENV)/.installed-adapters
 	$(BIN)/python tools/pin.py constraints.txt
 
 $(BIN)/python:
@@ -50,6 +49,10 @@ $(BIN)/python:
 $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable .
 	touch $@
+
+$(VENV)/.installed-adapters: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) --editable '.[river,sktime,spark]'
+	touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) --editable '.[$*]'
