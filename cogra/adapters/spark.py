@@ -69,11 +69,9 @@ def forecast(
     --------
     >>> from cogra import AutoForecaster
     >>> rows = [("a", 1, 5), ("a", 2, 5), ("b", 1, 7), ("b", 2, 7), ("b", 3, 7)]
-    >>> table = spark.createDataFrame(rows, "unique_id string, ds int, y int")
-    >>> forecast(table, AutoForecaster(horizon=1)).sort("unique_id").toPandas()
-      unique_id  ds    y error
-    0         a   3  5.0   NaN
-    1         b   4  7.0   NaN
+    >>> table = spark.createDataFrame(rows, "unique_id string, ds int, y int")  # doctest: +SKIP
+    >>> sorted(forecast(table, AutoForecaster(horizon=1)).collect())  # doctest: +SKIP
+    [Row(unique_id='a', ds=3, y=5.0, error=None), Row(unique_id='b', ds=4, y=7.0, error=None)]
     """
     added = [ERROR, STATE] if return_states else [ERROR]
     job = spark_checks.plan(
@@ -130,9 +128,10 @@ def forecast_stream(
     Examples
     --------
     >>> from cogra import AutoForecaster
-    >>> ticks = spark.readStream.format("rate").load().selectExpr("'a' AS meter", "*")
-    >>> forecast_stream(ticks, AutoForecaster(), "meter", "timestamp", quantiles=[0.9]).columns
-    ['meter', 'timestamp', 'value', 'value_q0.9', 'cutoff', 'error']
+    >>> ticks = spark.readStream.format("rate").load()  # doctest: +SKIP
+    >>> table = ticks.selectExpr("'a' unique_id", "timestamp ds", "value y")  # doctest: +SKIP
+    >>> forecast_stream(table, AutoForecaster(), quantiles=[0.9]).columns  # doctest: +SKIP
+    ['unique_id', 'ds', 'y', 'y_q0.9', 'cutoff', 'error']
     """
     job = spark_checks.plan(
         table, template, id, time, values, exog, future, steps, quantiles, buckets, [CUTOFF, ERROR],

@@ -26,8 +26,6 @@ from cogra.adapters.spark_job import (
 from cogra.errors import CheckpointError
 from cogra.forecasting.fleet.model import Fleet
 
-_PROBE = ""  # no series has this key
-
 
 def answer(job: Job, rows: pd.DataFrame) -> pd.DataFrame:
     return _join(job, *_advance(job, rows))
@@ -54,12 +52,18 @@ def answer_and_keep(job: Job, new: pd.DataFrame, kept: bytes | None) -> tuple[pd
 def resume(job: Job, states: pd.DataFrame) -> Fleet:
     fleet = job.new_fleet()
     if len(states):
-        # An empty fleet would adopt the states' kind of time and zone. One row makes it check them.
-        probe = pd.DataFrame({KEY: [_PROBE], TIME: 0} | dict.fromkeys(job.inputs, np.nan))
-        fleet.learn_many(_long_table(job, probe))
         fleet.import_states(states[[KEY, STATE]])
-        del fleet[_PROBE]
+        # A fleet adopts its states' zone, so buckets with and without states would disagree.
+        theirs, own = _kind(fleet.summary[job.time]), _kind(_times(job, np.zeros(0, np.int64)))
+        if theirs != own:
+            raise CheckpointError(f"a state is for {theirs}, and the table has {own}")
     return fleet
+
+
+def _kind(times: Any) -> str:
+    if times.dtype.kind == "M":
+        return f"stamps in the zone {getattr(times.dtype, 'tz', None)}"
+    return "whole numbers" if times.dtype.kind == "i" else str(times.dtype)
 
 
 def _labels(rows: pd.DataFrame) -> pd.MultiIndex:
@@ -114,12 +118,15 @@ def _through_fleet(job: Job, rows: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataF
     return forecasts, _series(cutoffs, fleet.failures, states)
 
 
+def _times(job: Job, numbers: Any) -> Any:
+    if job.time_type == WHOLE_NUMBERS:
+        return pd.arrays.IntegerArray(numbers, numbers == NO_TIME)
+    stamps = pd.DatetimeIndex(numbers.view("datetime64[us]"))
+    return stamps.tz_localize("UTC").tz_convert(job.zone) if job.zone else stamps
+
+
 def _long_table(job: Job, rows: pd.DataFrame) -> pd.DataFrame:
-    numbers = rows[TIME].to_numpy(np.int64)
-    times: Any = pd.arrays.IntegerArray(numbers, numbers == NO_TIME)
-    if job.time_type != WHOLE_NUMBERS:
-        times = pd.DatetimeIndex(numbers.view("datetime64[us]"))
-        times = times.tz_localize("UTC").tz_convert(job.zone) if job.zone else times
+    times = _times(job, rows[TIME].to_numpy(np.int64))
     cells = {name: rows[packed].to_numpy(np.float64) for packed, name in job.inputs.items()}
     return pd.DataFrame({KEY: rows[KEY].array, job.time: times} | cells)
 

@@ -285,6 +285,8 @@ def test_states_that_do_not_suit_are_refused(spark, to_spark):
     states, table = to_spark(fleet_of(table).export_states()), to_spark(table)
     with pytest.raises(cogra.CheckpointError, match=f"Asia/Tokyo.*{ZONE}"):
         forecast(table, AUTO, states=states)
+    with pytest.raises(cogra.CheckpointError, match="the table has whole numbers"):
+        forecast(table.selectExpr("unique_id", "1 AS ds", "y"), AUTO, states=states)
     try:
         spark.conf.set("spark.sql.session.timeZone", "PST")
         with pytest.raises(ValueError, match="does not know the time zone 'PST'"):
@@ -358,6 +360,7 @@ def test_the_examples(spark, tmp_path):
     for text in texts + [getattr(adapter, name).__doc__ for name in adapter.__all__]:
         names = {name: getattr(adapter, name) for name in adapter.__all__}
         names |= {"spark": spark, "folder": str(tmp_path)}
+        text = text.replace("# doctest: +SKIP", "")  # which is for runs that have no cluster
         examples = doctest.DocTestParser().get_doctest(text, names, "spark", None, 0)
         outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
         assert outcome.attempted
@@ -368,5 +371,5 @@ def test_the_examples(spark, tmp_path):
 def test_two_states_for_one_series_stop_the_job(to_spark):
     table = pd.DataFrame({"unique_id": ["a"], "ds": 1, "y": 1.0})
     states = to_spark(fleet_of(table).export_states())
-    with pytest.raises(PythonException, match='states has several for {"unique_id":"a"}'):
+    with pytest.raises(PythonException, match=r'states has several for ."unique_id":"a"'):
         forecast(to_spark(table), AUTO, states=states.union(states)).collect()
