@@ -39,8 +39,9 @@ class Axis(NamedTuple):
         """`labels`, in the unit of the caller's stamps if it holds them."""
         index = self.labels(times)
         if isinstance(index, pd.DatetimeIndex):
-            with suppress(ValueError):  # too coarse, or nanoseconds after 2262
-                return index.as_unit(self.unit, round_ok=False)
+            with suppress(pd.errors.OutOfBoundsDatetime):  # nanoseconds end in 2262
+                cast = index.as_unit(self.unit)
+                return cast if np.array_equal(microseconds(cast), times) else index
         return index
 
     def joined(self, other: "Axis", name: Any) -> "Axis":
@@ -101,7 +102,7 @@ def _as_index(column: pd.Series) -> pd.Index:
         if column.dtype.kind in "iuf":
             return pd.Index(column.astype("Int64"))
         stamps = pd.DatetimeIndex(pd.to_datetime(column, format="ISO8601", errors="coerce"))
-        if 2 * stamps.notna().sum() >= column.notna().sum():
+        if 2 * np.count_nonzero(stamps.notna()) >= column.notna().sum():
             return stamps
         cause = f"it has {column[stamps.isna()].dropna().iloc[0]!r}"
     except (TypeError, ValueError, OverflowError) as error:

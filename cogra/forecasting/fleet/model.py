@@ -454,7 +454,7 @@ class Fleet(Checkpointable):
 
     def _state(self) -> State:
         failures = [[id_codec.to_json(key), why] for key, why in self._unlearned.items()]
-        state = {"metadata": self.metadata, "table": self._table_kind, "failures": failures}
+        state: State = {"metadata": self.metadata, "table": self._table_kind, "failures": failures}
         state["id_types"] = [
             None if dtype is None else str(dtype) for dtype in self._id_types.values()
         ]
