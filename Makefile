@@ -26,7 +26,7 @@ test-adapters: $(VENV)/.installed-dev $(VENV)/.installed-adapters
 # Installs the package into new environments, so it needs the package index. The cases are
 # wheel and git, at the pinned versions, lowest and intel_mac. Choose with ARGS="-k lowest".
 test-wheel: $(VENV)/.installed-dev
-	$(BIN)/pytest -m installs $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist worksteal -m installs $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -34,8 +34,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-BENCHMARKS ?= speed accuracy leaderboard ablation scaling startup command reproduction
-benchmark: $(VENV)/.installed-benchmark
+BENCHMARKS ?= speed accuracy leaderboard ablation scaling startup command fleet spark reproduction
+benchmark: $(VENV)/.installed-benchmark $(VENV)/.installed-adapters
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
 # Pins what is installed now. Run it with the oldest supported Python, after the tests pass.

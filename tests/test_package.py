@@ -7,12 +7,14 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import tomllib
 from importlib.metadata import packages_distributions, version
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from filelock import FileLock
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -164,7 +166,8 @@ def install(case, folder):
     if case == "git":
         requirement = f"git+{ROOT.as_uri()}"
     else:
-        run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
+        with FileLock(Path(tempfile.gettempdir()) / "cogra-build.lock"):  # a build writes in ROOT
+            run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
         (requirement,) = (folder / "dist").glob("*.whl")
     if case == "lowest":  # indirect dependencies are left free, so they are the newest
         requirement, pins = f"{requirement}[slurm]", versions(DEPENDENCIES, ">=")

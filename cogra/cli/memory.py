@@ -1,6 +1,7 @@
 """A model with its checkpoint, and what it remembers of the files that it has read."""
 
 import dataclasses
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
@@ -28,6 +29,7 @@ from cogra.cli.inputs import (
 from cogra.cli.output import Spread, keeps_calendar
 from cogra.compiled.jit import Floats
 from cogra.data.holidays import check_holidays
+from cogra.data.mixtures import RepeatedStampsWarning
 from cogra.errors import CheckpointError
 from cogra.forecasting.auto.settings import Bounds, bound_arrays, period_list
 from cogra.forecasting.forecaster import Forecaster
@@ -132,7 +134,9 @@ class Memory:
             rows = rows[rows.lines > 0]  # it would take a gap's empty rows for opening hours
         for block in in_local_time(layout.frame(rows), rows.offset + self._shift, len(rows)):
             exog = self._for_model(block, layout.exog) if layout.exog else None
-            self.model.learn_many(self._for_model(block, self.targets), exog)
+            # Repeats get this far only if `--repeated keep` asked for them.
+            with warnings.catch_warnings(action="ignore", category=RepeatedStampsWarning):
+                self.model.learn_many(self._for_model(block, self.targets), exog)
 
     def forecast(
         self, spread: Spread, future: pd.DataFrame | None = None, steps: int | None = None
@@ -215,6 +219,7 @@ def check_saved(model: Any, path: Path, modelling: Modelling) -> Model:
             f"--horizon {modelling.horizon} is beyond the horizon of {model.horizon} that {path} "
             "was trained for; ask for less, or start another --state"
         )
+    model._table_kind = None  # the command reads its answers as pandas
     periods = period_list(parse_period(modelling.period))
     if isinstance(model, cogra.VAR):
         wants_var(modelling)

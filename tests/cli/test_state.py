@@ -5,6 +5,7 @@ from pathlib import Path
 import filelock
 import numpy as np
 import pandas as pd
+import pyarrow
 import pytest
 
 import cogra
@@ -180,3 +181,18 @@ def test_the_library_and_the_command_share_checkpoints(command, series):
     model.learn_many(rows[50:80])
     model.save("s")
     assert command(RESUME, rows.to_csv()).out == command(ONCE).out != ""
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("line", ["forecast in.csv", "stream"])
+def test_repeats_that_were_asked_for_give_no_warning(command, series, line):
+    run = command(f"{line} --repeated keep", series(hours(20).repeat(2)).to_csv())
+    assert run.code == 0, run.err
+
+
+def test_a_checkpoint_that_learned_from_arrow_can_be_resumed(command, series):
+    table, model = series(), cogra.AutoForecaster()
+    model.learn_many(pyarrow.Table.from_pandas(table.reset_index()))
+    model.save("s")
+    resumed = command("forecast in.csv --state s", table.to_csv())
+    assert resumed.frame.equals(command("forecast in.csv").frame)

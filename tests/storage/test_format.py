@@ -18,11 +18,15 @@ LAYOUT = Path(__file__).with_name("layout.json")
 
 def layout():
     def form(value):
+        value = np.asarray(value) if isinstance(value, archive.Pieces) else value
         return f"{value.dtype}{list(value.shape)}" if isinstance(value, np.ndarray) else "JSON"
 
     things = one_of_each_kind()
-    kinds = ("AutoForecaster", "VAR-cogra", "LinearModel", "OptimizerState", "SMT")
-    return {"version": upgrades.FORMAT_VERSION} | {
+    kinds = ("AutoForecaster", "VAR-cogra", "LinearModel", "OptimizerState", "SMT", "Fleet")
+    things["Fleet"] = cogra.Fleet(cogra.AutoForecaster())
+    things["Fleet"].learn_many({"unique_id": "a", "ds": range(101), "y": 1.0})
+    [cohort] = things["Fleet"]._state()["cohorts"]
+    return {"version": upgrades.FORMAT_VERSION, "cohort": list(cohort)} | {
         kind: {name: form(value) for name, value in things[kind]._state().items()} for kind in kinds
     }
 
