@@ -5,6 +5,8 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
+import pyarrow.csv
+
 from benchmarks.command import Cost, measure
 from benchmarks.fleet.series import DAYS, HORIZON, sales
 from benchmarks.report import markdown_table
@@ -14,9 +16,11 @@ _SERIES_AT_ONCE = 2_000
 
 
 def write_file(path: Path, count: int) -> None:
-    for first in range(0, count, _SERIES_AT_ONCE):
-        table = sales(min(_SERIES_AT_ONCE, count - first), first=first)
-        table.to_csv(path, mode="a", header=not first, index=False)
+    schema = pyarrow.schema({"unique_id": "int64", "ds": "date32", "y": "float64"})
+    with pyarrow.csv.CSVWriter(path, schema) as writer:
+        for first in range(0, count, _SERIES_AT_ONCE):
+            table = sales(min(_SERIES_AT_ONCE, count - first), first=first)
+            writer.write(pyarrow.Table.from_pandas(table).cast(schema))
 
 
 def cost_of(count: int) -> Cost:

@@ -3,8 +3,8 @@
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -41,16 +41,29 @@ def add_a_day(saved: Path, day: pd.DataFrame) -> None:
     fleet.save(saved.with_name("next"))
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
-
-
-def kilobytes_each(table: pd.DataFrame, path: Path) -> float:
-    fleet = learn(table)
+def kilobytes_each(fleet: cogra.Fleet, path: Path) -> float:
     fleet.save(path)
     return path.stat().st_size / len(fleet) / 1000
+
+
+def one_round(table: pd.DataFrame, day: pd.DataFrame, saved: Path) -> dict[str, float]:
+    """Seconds by the name of the work, and the checkpoint's `size` for a series."""
+    times: dict[str, float] = {}
+
+    def timed(name: str, work: Callable[..., Any], *arguments: Any) -> Any:
+        start = time.perf_counter()
+        result = work(*arguments)
+        times[name] = time.perf_counter() - start
+        return result
+
+    fleet = timed("afresh", learn, table)
+    timed("forecast", fleet.forecast)
+    times["size"] = kilobytes_each(fleet, saved)
+    timed("day", add_a_day, saved, day)
+    timed("one", forecast, table, 1)
+    timed("tenth", forecast, table[: SERIES // 10 * DAYS])
+    timed("ets", auto_ets, table[: ETS_SAMPLE * DAYS])
+    return times
 
 
 def section() -> str:
@@ -61,18 +74,9 @@ def section() -> str:
         warm_up(table[: 4 * DAYS])
     with tempfile.TemporaryDirectory() as folder:
         saved = Path(folder) / "fleet"
-        monthly = kilobytes_each(sales(1000, 50, "MS"), saved)
-        daily = kilobytes_each(table, saved)
-        work: dict[str, Callable[[], object]] = {
-            "all": partial(forecast, table),
-            "ets": partial(auto_ets, table[: ETS_SAMPLE * DAYS]),
-            "one": partial(forecast, table, 1),
-            "tenth": partial(forecast, table[: SERIES // 10 * DAYS]),
-            "afresh": partial(learn, longer),
-            "day": partial(add_a_day, saved, longer[is_new]),
-        }
-        rounds = [[seconds(each) for each in work.values()] for _ in range(ROUNDS)]
-    times = dict(zip(work, np.transpose(rounds), strict=True))
+        monthly = kilobytes_each(learn(sales(1000, 50, "MS")), saved)
+        times = pd.DataFrame([one_round(table, longer[is_new], saved) for _ in range(ROUNDS)])
+    times["all"], daily = times["afresh"] + times["forecast"], times["size"].median()
     times["ets"] *= SERIES / ETS_SAMPLE
     compared = {
         "statsforecast's AutoETS, over a Fleet": ("ets", "all"),
