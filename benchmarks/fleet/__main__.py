@@ -1,7 +1,13 @@
+"""Usage: python -m benchmarks.fleet [SERIES], where SERIES is the most that the command gets."""
+
+import sys
+
 from benchmarks.fleet import command, library, river_rows
 from benchmarks.report import hardware, save
 
 if __name__ == "__main__":
-    opening = f"`python -m benchmarks.fleet` on {hardware('pandas', 'statsforecast', 'river')}."
-    sections = [part.section() for part in (library, command, river_rows)]
+    most = int(sys.argv[1]) if sys.argv[1:] else command.COUNTS[1]
+    line = " ".join(["python -m benchmarks.fleet", *sys.argv[1:]])
+    opening = f"`{line}` on {hardware('pandas', 'statsforecast', 'river')}."
+    sections = library.section(), command.section((most // 10, most)), river_rows.section()
     save("fleet.md", "\n\n".join(["# Many series", opening, *sections]))

@@ -210,6 +210,7 @@ def test_a_model_and_its_rule_are_freed_at_once():
     def rule(step):
         compiled_roll(step)
 
+    forecasts(Using(rule))  # compiling leaves cycles that hold the caller's frames
     gc.collect()
     known, model = len(callbacks._functions), cogra.VAR(1, Using(rule))
     model.learn_many(ROWS)
