@@ -248,18 +248,19 @@ def _bounds_of(model: Model, names: list[str]) -> Bounds:
     bounds = None if isinstance(model, cogra.VAR) else model.bounds
     if not isinstance(bounds, dict):
         return bounds
-    return {_spelled(name, names): ends for name, ends in bounds.items()}
+    return {spelled_as(name, names): ends for name, ends in bounds.items()}
 
 
 def has_bounds(model: Model, bounds: Bounds, layout: Layout) -> bool:
     """Whether `bounds` say of each column that the model has learned what its own do."""
     names = layout.targets
-    learned = [names.index(_spelled(name, names)) for name in model.columns or names]
+    learned = [names.index(spelled_as(name, names)) for name in model.columns or names]
     own, given = (bound_arrays(b, names, len(names)) for b in (_bounds_of(model, names), bounds))
     return np.array_equal(own[learned], given[learned], equal_nan=True)
 
 
-def _spelled(name: Any, names: list[str]) -> Any:
+def spelled_as(name: Any, names: list[str]) -> Any:
+    """As `names` have it, whatever the letter case."""
     alike = (other for other in names if other.casefold() == str(name).casefold())
     return name if name in names else next(alike, name)
 

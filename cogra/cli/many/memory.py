@@ -22,6 +22,7 @@ from cogra.cli.memory import (
     date_order_of,
     has_bounds,
     remembered_options,
+    spelled_as,
     with_remembered,
 )
 from cogra.cli.output import Part, Spread
@@ -77,8 +78,8 @@ class FleetMemory:
             self.template = new_model(self._modelling, self._intervals, layout)
             self.forget()
         known = self.columns.values + self.columns.exog
-        self._names = [_spelled(name, known) for name in layout.targets + layout.exog]
-        self.targets = [name for name in layout.targets if _spelled(name, known) in known]
+        self._names = [spelled_as(name, known) for name in layout.targets + layout.exog]
+        self.targets = [name for name in layout.targets if spelled_as(name, known) in known]
         for name in layout.targets:
             if name not in self.targets:
                 say(f"leaving out {quote(name)}, which the checkpoint has not learned")
@@ -162,7 +163,7 @@ class FleetMemory:
         """(rows, columns, layers), in the file's order of columns."""
         learned = self.columns.values
         numbers = answer.iloc[:, len(self.columns.id) + 1 :].to_numpy(float)
-        order = [learned.index(_spelled(name, learned)) for name in self.targets]
+        order = [learned.index(spelled_as(name, learned)) for name in self.targets]
         return numbers.reshape(len(answer), len(learned), layers)[:, order]
 
     def _stamps(self, answer: pd.DataFrame, offsets: Any, grid: Grid) -> list[str]:
@@ -176,11 +177,11 @@ class FleetMemory:
 
     def _check(self, layout: Layout) -> None:
         columns, order = self.columns, date_order_of(layout)
-        if [_spelled(name, columns.id) for name in layout.ids] != columns.id:
+        if [spelled_as(name, columns.id) for name in layout.ids] != columns.id:
             had, has = f"--id {listing(columns.id)}", listing(layout.ids)
-        elif not {_spelled(name, columns.values) for name in layout.targets} >= {*columns.values}:
+        elif not {spelled_as(name, columns.values) for name in layout.targets} >= {*columns.values}:
             had, has = f"the columns {listing(columns.values)}", listing(layout.targets)
-        elif {_spelled(name, columns.exog) for name in layout.exog} != {*columns.exog}:
+        elif {spelled_as(name, columns.exog) for name in layout.exog} != {*columns.exog}:
             had, has = f"--exog {listing(columns.exog) or 'none'}", listing(layout.exog) or "none"
         elif columns.time_kind != layout.time_kind:
             had, has = TIME_KINDS[columns.time_kind], TIME_KINDS[layout.time_kind]
@@ -217,9 +218,3 @@ def _record_of(saved: Any, path: Path, options: Options) -> dict[str, Any]:
             "or start another --state"
         )
     return record
-
-
-def _spelled(name: str, known: list[str]) -> str:
-    """As the checkpoint has it, whatever the letter case."""
-    alike = (other for other in known if other.casefold() == name.casefold())
-    return name if name in known else next(alike, name)
