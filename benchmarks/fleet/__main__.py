@@ -9,5 +9,6 @@ if __name__ == "__main__":
     most = int(sys.argv[1]) if sys.argv[1:] else command.COUNTS[1]
     line = " ".join(["python -m benchmarks.fleet", *sys.argv[1:]])
     opening = f"`{line}` on {hardware('pandas', 'statsforecast', 'river')}."
-    sections = library.section(), command.section((most // 10, most)), river_rows.section()
+    from_files = command.section((most // 10, most))
+    sections = library.section(), from_files, river_rows.section()
     save("fleet.md", "\n\n".join(["# Many series", opening, *sections]))

@@ -1,5 +1,6 @@
 """A Fleet beside AutoETS, on one core and on all, afresh and from its checkpoint."""
 
+import multiprocessing
 import tempfile
 import time
 from collections.abc import Callable
@@ -35,6 +36,16 @@ def auto_ets(table: pd.DataFrame) -> object:
     return rival.forecast(df=table, h=HORIZON)
 
 
+def on_every_core(table: pd.DataFrame) -> None:
+    """The same work in processes that share nothing, which shows what the machine allows."""
+    start = multiprocessing.get_context("fork").Process
+    processes = [start(target=forecast, args=(table, 1)) for _ in range(joblib.cpu_count())]
+    for process in processes:
+        process.start()
+    for process in processes:
+        process.join()
+
+
 def add_a_day(saved: Path, day: pd.DataFrame) -> None:
     fleet = cogra.load(saved)
     fleet.learn_many(day)
@@ -61,7 +72,10 @@ def one_round(table: pd.DataFrame, day: pd.DataFrame, saved: Path) -> dict[str, 
     times["size"] = kilobytes_each(fleet, saved)
     timed("day", add_a_day, saved, day)
     timed("one", forecast, table, 1)
-    timed("tenth", forecast, table[: SERIES // 10 * DAYS])
+    tenth = table[: SERIES // 10 * DAYS]
+    timed("tenth", forecast, tenth)
+    timed("alone", forecast, tenth, 1)
+    timed("apart", on_every_core, tenth)
     timed("ets", auto_ets, table[: ETS_SAMPLE * DAYS])
     return times
 
@@ -78,9 +92,11 @@ def section() -> str:
         times = pd.DataFrame([one_round(table, longer[is_new], saved) for _ in range(ROUNDS)])
     times["all"], daily = times["afresh"] + times["forecast"], times["size"].median()
     times["ets"] *= SERIES / ETS_SAMPLE
+    times["alone"] *= cores
     compared = {
         "statsforecast's AutoETS, over a Fleet": ("ets", "all"),
         f"One worker, over {cores}": ("one", "all"),
+        f"One process, over {cores} that share nothing": ("alone", "apart"),
         f"{SERIES:,} series, over {SERIES // 10:,}": ("all", "tenth"),
         "Loading, learning one more day and saving, over learning afresh": ("day", "afresh"),
     }
@@ -94,7 +110,8 @@ def section() -> str:
 {SERIES:,} generated daily series of {DAYS} rows are learned and forecast {HORIZON} steps ahead,
 from a DataFrame, by `AutoForecaster` with no hint. AutoETS is told the week, gets the same {cores}
 cores, and is timed on the first {ETS_SAMPLE} series. Wall times and ratios are medians of {ROUNDS}
-rounds, after compilation. Learning afresh includes neither a forecast nor a save.
+rounds, after compilation. Learning afresh includes neither a forecast nor a save. Processes that
+share nothing, with {SERIES // 10:,} series each, show what this machine's cores can give.
 
 {markdown_table(["Time of", "Ratio", "The first", "The second"], rows)}
 

@@ -1,5 +1,6 @@
 """The part of the state whose size depends on the stream: the history, and the cycles in it."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -31,7 +32,10 @@ def depth_for(hints: Sequence[float]) -> int:
     return max(DEPTH, ring_size(math.ceil(_FEWEST_CYCLES * max(hints, default=1))))
 
 
-def plan_cycles(suggested: Sequence[Cycle], hints: Sequence[float]) -> tuple[Records, list[int]]:
+@functools.lru_cache(maxsize=16)  # a fleet asks for each new series
+def plan_cycles(
+    suggested: tuple[Cycle, ...], hints: tuple[float, ...]
+) -> tuple[Records, list[int]]:
     """Every column's cycles as they start, and the rows in an entry of each tier."""
     given, blocks = [(cycle.rows, cycle.axis, cycle.length, True) for cycle in suggested], [1]
     for hint in hints:
