@@ -106,7 +106,7 @@ def _silenced(*names: str) -> Iterator[None]:
 
 def _no_found_periods() -> AbstractContextManager[Any]:
     def plan(*arguments: Any) -> tuple[Records, list[int]]:
-        cycles, blocks = plan_cycles(*arguments)
+        cycles, blocks = plan_cycles.__wrapped__(*arguments)  # not the cached ones
         cycles["memory"][-FOUND:] = 0  # with no rows to be fitted to, they never come into use
         return cycles, blocks
 
