@@ -98,9 +98,11 @@ class CograForecaster(BaseForecaster):  # type: ignore[misc]
 
     def _predict_quantiles(self, fh: Any, X: pd.DataFrame | None, alpha: Any) -> pd.DataFrame:
         steps, exog = self._request(fh, X)
-        table = self.model_.forecast_quantiles(alpha, int(steps.max()), exog).to_numpy()
+        table = self.model_.forecast_quantiles(alpha, int(steps.max()), exog)
         columns = self._get_columns(method="predict_quantiles", alpha=alpha)
-        return pd.DataFrame(table[steps - 1], fh.to_absolute_index(self.cutoff), columns)
+        if len(columns) > len(alpha):  # sktime has the order of the latest update
+            table = table[columns]
+        return pd.DataFrame(table.to_numpy()[steps - 1], fh.to_absolute_index(self.cutoff), columns)
 
     def _learn(self, y: pd.DataFrame, X: pd.DataFrame | None, start: Any, skipped: int = 0) -> None:
         """sktime counts steps along the index's frequency, so absent rows become empty ones."""

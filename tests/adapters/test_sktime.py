@@ -77,3 +77,14 @@ def test_errors_name_their_cause():
         CograForecaster(adapter.model_).fit(y)
     with pytest.raises(ValueError, match="only times after 2025-03-31"):
         adapter.update(y.iloc[:10]).predict([1])
+
+
+def test_an_update_may_reorder_the_columns():
+    y, _ = tables(INDEXES["days"])
+    kept, swapped = (
+        CograForecaster(cogra.VAR(1, intervals=True)).fit(y.iloc[:50]).update(y.iloc[50:][order])
+        for order in (["a", "b"], ["b", "a"])
+    )
+    for method in ("predict", "predict_quantiles", "predict_interval"):
+        made, expected = (getattr(adapter, method)([1]) for adapter in (swapped, kept))
+        pd.testing.assert_frame_equal(made, expected, check_like=True)
