@@ -115,15 +115,24 @@ class CograForecaster(BaseForecaster):  # type: ignore[misc]
             index = pd.date_range(start, last, freq=self.cutoff.freq)[skipped:]
         if not y.index.isin(index).all():
             index = y.index
+        self._require_x(X)
         self.model_.learn_many(y.reindex(index), None if X is None else X.reindex(index))
         self._end = self.cutoff
+
+    def _require_x(self, X: pd.DataFrame | None) -> None:
+        if X is None and (names := self.model_.exog_columns):
+            raise ValueError(f"the forecaster was fitted with X; pass X with {list(names)}")
 
     def _request(self, fh: Any, X: pd.DataFrame | None) -> tuple[Any, pd.DataFrame | None]:
         """The steps after the last row learned, and the exogenous rows up to the furthest."""
         steps = np.asarray(fh.to_absolute(self.cutoff).to_relative(self._end).to_numpy(), int)
         if steps.min() < 1:
             raise ValueError(f"only times after {self._end[0]}, the last learned, can be forecast")
+        self._require_x(X)
         if X is None or not self.model_.exog_columns:
             return steps, None
+        times = fh.to_absolute_index(self.cutoff)
+        if len(lacking := times[~times.isin(X.index)]):
+            raise ValueError(f"X has no row for {lacking[0]}, which is to be forecast")
         ahead = ForecastingHorizon(np.arange(1, steps.max() + 1), freq=self._end)
         return steps, X.reindex(ahead.to_absolute_index(self._end))

@@ -88,3 +88,15 @@ def test_an_update_may_reorder_the_columns():
     for method in ("predict", "predict_quantiles", "predict_interval"):
         made, expected = (getattr(adapter, method)([1]) for adapter in (swapped, kept))
         pd.testing.assert_frame_equal(made, expected, check_like=True)
+
+
+def test_x_must_have_the_times_that_are_forecast():
+    y, X = tables(INDEXES["days"])
+    adapter = CograForecaster(cogra.VAR(1, horizon=2)).fit(y.iloc[:88], X.iloc[:88])
+    with pytest.raises(ValueError, match="X has no row for 2025-03-31"):
+        adapter.predict([1, 2], X.iloc[:89])
+    assert adapter.predict([2], X.iloc[89:]).index.equals(y.index[89:])
+    with pytest.raises(ValueError, match=r"pass X with \['offer'\]"):
+        adapter.predict([1])
+    with pytest.raises(ValueError, match="pass X"):
+        adapter.update(y.iloc[88:])
