@@ -1,8 +1,9 @@
 """cogra's models as river's estimators. It needs the extra `river`."""
 
 import copy
+import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from numbers import Real
+from numbers import Number, Real
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from cogra.forecasting.var.model import VAR
 __all__ = ["Forecaster", "Regressor"]
 
 Features = Mapping[Hashable, Any]
+_ROWS_TO_APPEAR = 100
 
 
 class Forecaster(time_series.base.Forecaster):  # type: ignore[misc]
@@ -62,6 +64,7 @@ class Forecaster(time_series.base.Forecaster):  # type: ignore[misc]
         self.model, self.exog, self.time = model, exog, time
         self.model_ = copy.deepcopy(model)
         self._out: Any = None
+        self._unseen, self._rows = list(exog or ()), 0
         self._names: tuple[Hashable, ...] | None = None
 
     @classmethod
@@ -80,11 +83,20 @@ class Forecaster(time_series.base.Forecaster):  # type: ignore[misc]
         """
         row: Any = y if isinstance(y, dict) else np.array([np.nan if y is None else y])
         if self.time is not None:
-            if pd.isna(stamp := pd.Timestamp((x or {}).get(self.time, pd.NaT))):
+            if pd.isna(given := (x or {}).get(self.time, pd.NaT)):
+                given = pd.NaT
+            if isinstance(given, Number):  # pandas would take it for nanoseconds
+                raise ValueError(
+                    f"the time stamp {self.time!r} is the number {given}; give a datetime, or "
+                    "leave time= out to go by row order"
+                )
+            if pd.isna(stamp := pd.Timestamp(given)):
                 raise ValueError(f"x lacks the time stamp {self.time!r}")
             names = self.model_.columns if isinstance(y, dict) else None
             row = pd.Series(dict.fromkeys(names) | y if names else row, name=stamp)
         self.model_.learn_one(row, None if x is None and not self.exog else self._exog_of(x or {}))
+        if self._unseen:
+            self._watch_exog(x or {})
 
     def forecast(self, horizon: int, xs: Iterable[Features] | None = None) -> list[Any]:
         """Forecast the next rows. Before the first row is learned they are zero, as in river.
@@ -117,6 +129,14 @@ class Forecaster(time_series.base.Forecaster):  # type: ignore[misc]
         for step in range(horizon):
             rows[step] = dict(zip(names, rows[step]))  # noqa: B905 (a keyword makes `zip` slow)
         return rows
+
+    def _watch_exog(self, x: Features) -> None:
+        """An absent feature is zero, so a misspelled name would go unnoticed."""
+        self._unseen, self._rows = [name for name in self._unseen if name not in x], self._rows + 1
+        if self._unseen and self._rows == _ROWS_TO_APPEAR:
+            names, self._unseen = self._unseen, []
+            message = f"exog lists {names}, which none of the first {self._rows} rows had"
+            warnings.warn(f"{message}; an absent feature is zero", RuntimeWarning, stacklevel=3)
 
     def _exog_of(self, x: Features) -> dict[Hashable, Any] | None:
         names = self.exog

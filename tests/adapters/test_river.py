@@ -115,3 +115,17 @@ def test_a_refused_example_takes_no_room():
         model.learn_one(dict.fromkeys("abc", 1.0), 1.0)
     model.learn_one({"x": 1.0, "y": 1.0}, 4.0)
     assert model.predict_one({"x": 1.0, "y": 1.0, "new": 9.0}) == pytest.approx(4)
+
+
+@pytest.mark.parametrize("stamp", [2025, 1.7e9, np.int64(3)])
+def test_a_number_is_no_time_stamp(stamp):
+    with pytest.raises(ValueError, match="'t' is the number"):
+        Forecaster(cogra.VAR(0), time="t").learn_one(1.0, {"t": stamp})
+
+
+def test_a_listed_feature_that_never_appears_warns_once():
+    model = Forecaster(cogra.VAR(0), exog=["ofer", "rare"])
+    rows = [{"offer": 1.0} | ({"rare": 1.0} if row == 50 else {}) for row in range(250)]
+    with pytest.warns(RuntimeWarning, match=r"lists \['ofer'\]") as caught:
+        [model.learn_one(1.0, x) for x in rows]
+    assert len(caught) == 1
