@@ -403,8 +403,19 @@ class Forecaster(Checkpointable):
         future = NO_EXOG
         if exog is not None or self._exog_columns.width:
             exog, _ = from_any_library(exog, self._exog_columns, "exog row")
+            exog = self._in_upcoming_order(exog, steps)
             future, _ = self._read_exog(exog, (steps,), single=steps == 1 and _is_one_row(exog))
         return shape, future
+
+    def _in_upcoming_order(self, exog: Any, steps: int) -> Any:
+        """Rows go by position, unless their stamps are the upcoming ones in another order."""
+        index = exog.index if isinstance(exog, pd.DataFrame | pd.Series) else None
+        if not isinstance(index, pd.DatetimeIndex | pd.PeriodIndex):
+            return exog
+        if index.is_monotonic_increasing or len(index) != steps or not index.is_unique:
+            return exog
+        order = index.get_indexer(self._clock.upcoming(self.rows_seen, steps))
+        return exog.iloc[order] if (order >= 0).all() else exog
 
     def _forecast_means(self, steps: int | None, exog: Any) -> Floats:
         shape, future = self._read_request(steps, exog)

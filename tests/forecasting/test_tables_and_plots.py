@@ -122,3 +122,17 @@ def test_forecasting_imports_neither_matplotlib_nor_narwhals():
         "print({'matplotlib', 'narwhals'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "form",
+    [lambda t: t, lambda t: t.to_period("D"), lambda t: pl.from_pandas(t.reset_index())],
+    ids=["days", "periods", "polars"],
+)
+def test_future_exog_goes_by_its_stamps_if_they_are_the_upcoming_ones(model, form):
+    model.learn_many(form(TABLE[["a"]][:57]), form(TABLE[["b"]][:57]))
+    future = TABLE[["b"]][57:]
+    expected = model.forecast(exog=form(future))
+    assert model.forecast(exog=form(future.iloc[[2, 0, 1]])).equals(expected)
+    assert model.forecast(exog=form(future.set_axis(DAYS[[2, 0, 1]]))).equals(expected)
+    assert not model.forecast(exog=form(future[::-1].set_axis(DAYS[57:]))).equals(expected)
