@@ -61,20 +61,49 @@ def _new_axes(count: int) -> Any:
 
 
 def _draw_column(ax: Any, picture: Picture, column: int) -> None:
-    from matplotlib import dates, ticker
-
-    times = _positions(picture.forecast.index)
+    times, periods = _positions(picture.forecast.index), _period_axis(ax)
+    at = _on_axis(times, periods)
     if picture.actual is not None:
         values = picture.actual.iloc[:, column].to_numpy()
-        _line(ax, _positions(picture.actual.index), values, _ACTUAL, "actual", 0.9)
-    _line(ax, times, picture.forecast.iloc[:, column].to_numpy(), _FORECAST, picture.label, 1.4)
+        _line(
+            ax, _on_axis(_positions(picture.actual.index), periods), values, _ACTUAL, "actual", 0.9
+        )
+    _line(ax, at, picture.forecast.iloc[:, column].to_numpy(), _FORECAST, picture.label, 1.4)
     for rank, level in enumerate(sorted(picture.bands)):
         lower, upper = (ends[:, column] for ends in picture.bands[level])
         style = {"color": _FORECAST, "alpha": 0.25 / (1 + rank / 2), "label": f"{level * 100:g}%"}
         if len(times) == 1:  # an area of no width would not show
-            ax.vlines(times, lower, upper, linewidth=10, **style)
+            ax.vlines(at, lower, upper, linewidth=10, **style)
         else:
-            ax.fill_between(times, lower, upper, linewidth=0, **style)
+            ax.fill_between(at, lower, upper, linewidth=0, **style)
+    if periods is None:
+        _set_ticks(ax, times)
+        if len(times) == 1 and picture.actual is None:  # Matplotlib would put years around it
+            ax.set_xticks(times, times.astype(str))
+    ax.grid(alpha=0.25)
+    ax.autoscale()  # limits that were set before could cut a band off
+
+
+def _period_axis(ax: Any) -> Any:
+    """The x axis, if pandas has drawn on it: it then counts periods, and has ticks for those."""
+    axes = (other.xaxis for other in ax.get_shared_x_axes().get_siblings(ax))
+    return next((axis for axis in axes if getattr(axis, "freq", None)), None)
+
+
+def _on_axis(times: pd.Index, periods: Any) -> pd.Index:
+    if periods is None or not isinstance(times, pd.DatetimeIndex):
+        return times
+    times = times.tz_localize(None)
+    at = pd.Index(periods.convert_units(times))
+    if at.has_duplicates:  # stamps that are finer than the axis lie within their periods
+        whole = times.to_period(periods.freq)
+        at = at + (times - whole.start_time) / (whole.end_time - whole.start_time)
+    return at
+
+
+def _set_ticks(ax: Any, times: pd.Index) -> None:
+    from matplotlib import dates, ticker
+
     if isinstance(times, pd.DatetimeIndex):
         calendar: Any = dates
         locator = calendar.AutoDateLocator(times.tz)
@@ -82,10 +111,6 @@ def _draw_column(ax: Any, picture: Picture, column: int) -> None:
     else:
         locator = ticker.MaxNLocator("auto", integer=True, min_n_ticks=1)
     ax.xaxis.set_major_locator(locator)
-    if len(times) == 1 and picture.actual is None:  # Matplotlib would put years around it
-        ax.set_xticks(times, times.astype(str))
-    ax.grid(alpha=0.25)
-    ax.autoscale()  # limits that were set before could cut a band off
 
 
 def _line(ax: Any, times: pd.Index, values: Floats, color: str, label: str, width: float) -> None:

@@ -136,3 +136,23 @@ def test_future_exog_goes_by_its_stamps_if_they_are_the_upcoming_ones(model, for
     assert model.forecast(exog=form(future.iloc[[2, 0, 1]])).equals(expected)
     assert model.forecast(exog=form(future.set_axis(DAYS[[2, 0, 1]]))).equals(expected)
     assert not model.forecast(exog=form(future[::-1].set_axis(DAYS[57:]))).equals(expected)
+
+
+@pytest.mark.parametrize("step", ["h", "D", "W", "MS", "ME"])
+def test_axes_that_pandas_has_drawn_on_keep_their_dates(model, step):
+    rows = TABLE[["a"]].set_axis(pd.date_range("2020-01-01", periods=60, freq=step))
+    model.learn_many(rows)
+    ax = rows.plot()
+    formatter = ax.xaxis.get_major_formatter()
+    model.plot(rows[-2:], ax=ax).figure.draw_without_rendering()
+    theirs, actual, forecast = (line.get_xydata()[:, 0] for line in ax.lines)
+    assert [*actual, *forecast] == [theirs[-1] + ahead for ahead in range(-1, 4)]
+    assert ax.xaxis.get_major_formatter() is formatter
+    assert forecast[-1] < ax.get_xlim()[1] < forecast[-1] + 5
+
+
+def test_days_lie_within_the_months_of_pandas_axes(model):
+    model.learn_many(TABLE.a)
+    ax = TABLE.a.resample("MS").mean().plot()
+    months, forecast = (line.get_xydata()[:, 0] for line in model.plot(ax=ax).lines)
+    np.testing.assert_allclose(forecast - months[-1], np.array([1, 2, 3]) / 31)
