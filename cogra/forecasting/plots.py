@@ -9,6 +9,7 @@ import pandas as pd
 from cogra.compiled.jit import Floats
 
 _MOST_PANELS = 12
+_LONGEST_BRIDGE = 5  # in usual steps, so that a long weekend breaks no line
 _ACTUAL, _FORECAST = "0.2", "#0072B2"
 
 
@@ -32,12 +33,38 @@ def draw(picture: Picture, columns: Any = None, ax: Any = None) -> Any:
             f"{len(chosen)} columns need as many axes, and ax has {len(axes)}; "
             "choose among them with columns="
         )
+    picture = _broken_at_gaps(picture)
     for name, panel in zip(chosen, axes, strict=True):
         _draw_column(panel, picture, names.index(name))
         panel.set_ylabel(name if isinstance(name, str) else f"column {name}")
     # Above the panel, where it hides no band.
     axes[0].legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False, borderpad=0)
     return axes[0] if len(axes) == 1 else axes
+
+
+def _broken_at_gaps(picture: Picture) -> Picture:
+    """With an empty row in each long run of absent stamps, where lines and bands then stop."""
+
+    def broken(table: pd.DataFrame) -> pd.DataFrame:
+        times = _positions(table.index)
+        if not isinstance(times, pd.DatetimeIndex) or len(times) < 3:
+            return table
+        steps = pd.Series(times[1:] - times[:-1])
+        gaps = 1 + np.flatnonzero(steps > _LONGEST_BRIDGE * steps[steps > pd.Timedelta(0)].median())
+        rows = np.insert(np.arange(len(table)), gaps, gaps)
+        values = np.insert(table.to_numpy(float), gaps, np.nan, axis=0)
+        return pd.DataFrame(values, table.index[rows], table.columns)
+
+    def broken_end(end: Floats) -> Floats:
+        return broken(pd.DataFrame(end, picture.forecast.index)).to_numpy()
+
+    return picture._replace(
+        actual=None if picture.actual is None else broken(picture.actual),
+        forecast=broken(picture.forecast),
+        bands={
+            level: (broken_end(lo), broken_end(up)) for level, (lo, up) in picture.bands.items()
+        },
+    )
 
 
 def _choose(names: list[Hashable], columns: Any) -> list[Hashable]:
@@ -94,8 +121,10 @@ def _on_axis(times: pd.Index, periods: Any) -> pd.Index:
     if periods is None or not isinstance(times, pd.DatetimeIndex):
         return times
     times = times.tz_localize(None)
-    at = pd.Index(periods.convert_units(times))
-    if at.has_duplicates:  # stamps that are finer than the axis lie within their periods
+    at: pd.Index = pd.Index(periods.convert_units(times))
+    if (
+        at.nunique() < times.nunique()
+    ):  # stamps that are finer than the axis lie within their periods
         whole = times.to_period(periods.freq)
         at = at + (times - whole.start_time) / (whole.end_time - whole.start_time)
     return at

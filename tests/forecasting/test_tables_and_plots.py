@@ -156,3 +156,11 @@ def test_days_lie_within_the_months_of_pandas_axes(model):
     ax = TABLE.a.resample("MS").mean().plot()
     months, forecast = (line.get_xydata()[:, 0] for line in model.plot(ax=ax).lines)
     np.testing.assert_allclose(forecast - months[-1], np.array([1, 2, 3]) / 31)
+
+
+def test_lines_and_bands_break_at_a_long_gap_and_not_at_a_weekend(model):
+    rows = TABLE.a.drop(DAYS[[20, 21, *range(40, 52)]])
+    ax = cogra.backtest(model, rows, warmup=10, level=0.8).plot()
+    for line in ax.lines:
+        assert list(line.get_xdata()[np.isnan(line.get_ydata())]) == [DAYS[52]]
+    assert [np.ptp(path.vertices[:, 0]) for path in ax.collections[0].get_paths()] == [29, 7]
