@@ -77,9 +77,9 @@ def _describe(table: Table | LongTable, grid: Grid, form: str | bool, notes: Not
     layout, source = table.layout, table.source
     parts = [f"{count_of(table.rows, 'row')}, {describe_columns(layout)}"]
     if layout.time:
-        step = describe_step(grid, layout) or "nothing"
-        first, last = span_of(table, grid)
-        parts[0] += f", step {'' if grid.regular else 'about '}{step}, {first} to {last}"
+        if step := describe_step(grid, layout):
+            parts[0] += f", step {'' if grid.regular else 'about '}{step}"
+        parts[0] += ", " + " to ".join(span_of(table, grid))
     read_as = [
         source.sheet and f"sheet {quote(source.sheet)}",
         source.text and describe_encoding(source.text),

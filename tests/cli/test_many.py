@@ -274,3 +274,8 @@ def test_the_report_with_options(command, sales, options):
     assert run.code == 0, run.err
     page = Path("r.html").read_text()
     assert page.count("<h2>") == page.count("Next, ") == (3 if "exog" in options else 6)
+
+
+def test_an_unknown_step_is_not_mentioned(command):
+    run = command("forecast in.csv --id key", "key,day,y\na,2025-01-01,1\nb,2025-01-01,2\n")
+    assert "time in 'day', 2025-01-01 to 2025-01-01" in run.err
