@@ -45,6 +45,8 @@ class LongTable:
         separator = source.text.separator if source.text else None
         options = across.options if across else options
         self.layout = Layout(across or body, self.header, options, hints or Hints(), separator)
+        if across:
+            self.layout.values.named_by = across.header.stamp_column
         if across and across.left_out:
             self.layout.left_out["undated"] = across.left_out
         unfinished = source.text and source.text.unfinished

@@ -24,6 +24,8 @@ class Values:
         self, columns: dict[int, str], options: Options, hint: str | None, separator: str | None
     ) -> None:
         self.columns, self._names = list(columns), list(columns.values())
+        self.named_by: int | None = None
+        """The column that says under which of the file's columns each row's value stood."""
         self._options, self._hint = options, hint
         # Where nothing tells, a point is decimal; but semicolons suggest that commas are.
         self._custom = None if separator == ";" else "."
@@ -67,6 +69,7 @@ class Values:
         if faulty.any():
             row, column = divmod(int(faulty.argmax()), len(marks))
             cell, name = text[row, column], self._names[column]
+            name = name if self.named_by is None else cells.text[row, self.named_by]
             fault = _fault(cell, values[row, column], marks[column])
             line = int(cells.lines[row])
             raise TableError(f"{quote(cell)} in column {quote(name)} {fault}", line)

@@ -214,3 +214,8 @@ def test_one_repeated_row_is_not_taken_for_many_series(read):
     text = "day,note,y\n" + "".join(f"2024-01-0{d},n{n % 2},1\n" for n, d in enumerate("123345"))
     with pytest.raises(TableError, match="say which counts with --repeated"):
         read(text)
+
+
+def test_a_bad_cell_under_a_date_is_named_by_it(read_long):
+    _, faults = read_long("sku,2025-01,2025-02,2025-03,2025-04\na,1,2,3,4\nb,1,oops,3,4\n")
+    assert faults["b",].startswith("line 3: 'oops' in column '2025-02' ")
