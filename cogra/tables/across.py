@@ -19,6 +19,7 @@ class Across:
         self._body, self._line, self._timed, self._stamps = body, line, timed, top[timed]
         names = Header(list(top), line, line + 1, None).names
         self._ids = find_columns("--id", options.id, names) or list(range(timed.argmax()))
+        self.has_ids = bool(self._ids)
         self.left_out = [names[c] for c in np.flatnonzero(~timed) if c not in self._ids]
         ids = [names[column] for column in self._ids] or ["line"]
         self.header = Header([*ids, "date", "value"], line, line + 1, len(ids))

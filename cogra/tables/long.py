@@ -41,6 +41,8 @@ class LongTable:
         if not (across or options.id):
             raise TableError("it has no dates across its columns; name its series with --id")
         self.across, self._repeated = bool(across), options.repeated
+        self.has_ids = across is None or across.has_ids
+        """If not, the series are called by their lines."""
         self.header = (across or body).header
         separator = source.text.separator if source.text else None
         options = across.options if across else options

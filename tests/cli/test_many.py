@@ -279,3 +279,10 @@ def test_the_report_with_options(command, sales, options):
 def test_an_unknown_step_is_not_mentioned(command):
     run = command("forecast in.csv --id key", "key,day,y\na,2025-01-01,1\nb,2025-01-01,2\n")
     assert "time in 'day', 2025-01-01 to 2025-01-01" in run.err
+
+
+def test_lines_are_no_ids_for_a_state(command):
+    text = "2020,2021,2022,2023\n1,1,1,1\n50,50,50,50\n"
+    assert command("forecast in.csv", text).frame.value.tolist() == [1, 50]
+    run = command("forecast in.csv --state s")
+    assert (run.code, "have no ids" in run.err, Path("s").exists()) == (2, True, False)

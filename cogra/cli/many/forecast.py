@@ -14,6 +14,7 @@ from cogra.forecasting.fleet.limits import check_size
 from cogra.tables.cells import Spool
 from cogra.tables.dates import NO_DATE
 from cogra.tables.long import LongTable
+from cogra.tables.options import TableError
 from cogra.tables.series import Id
 from cogra.tables.sources import Source
 from cogra.tables.summary import describe_long, describe_waiting
@@ -24,6 +25,11 @@ def forecast_many(
 ) -> None:
     with progress("parsing", None, " rows") as bar:
         table = LongTable(source, memory.options, memory.hints, bar.update)
+    if memory.path and not table.has_ids:
+        raise TableError(
+            "its series have no ids, so --state could not tell them apart in the next file; "
+            "add a column of names before the dates"
+        )
     memory.adopt(table.layout, table.across)
     columns, ends = memory.columns, memory.ends()
     every = sorted({*table.ids, *ends})
