@@ -286,3 +286,12 @@ def test_lines_are_no_ids_for_a_state(command):
     assert command("forecast in.csv", text).frame.value.tolist() == [1, 50]
     run = command("forecast in.csv --state s")
     assert (run.code, "have no ids" in run.err, Path("s").exists()) == (2, True, False)
+
+
+def test_without_time_a_series_needs_the_rows_that_it_has_learned(command):
+    line = "forecast in.csv --id key --state s"
+    command(line, "key,y\na,1\na,1\nb,2\nc,3\n")
+    run = command(line, "key,y\na,100\nb,2\nb,2\n")
+    assert (run.code, run.out) == (4, "key,y\nb,2\nc,3\n")
+    assert "'a' failed: it has 1 row and no time column" in run.err
+    assert cogra.load("s").summary.rows_seen.tolist() == [2, 2, 1]

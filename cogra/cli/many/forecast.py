@@ -10,12 +10,13 @@ from cogra.cli.many.columns import to_key
 from cogra.cli.many.failures import NO_VALUES, exit_if_failed, name_failures
 from cogra.cli.many.memory import FleetMemory
 from cogra.cli.output import Part, Spread, forecast_names
+from cogra.data.timestep import SECOND
 from cogra.forecasting.fleet.limits import check_size
-from cogra.tables.cells import Spool
+from cogra.tables.cells import Ints, Spool
 from cogra.tables.dates import NO_DATE
 from cogra.tables.long import LongTable
-from cogra.tables.options import TableError
-from cogra.tables.series import Id
+from cogra.tables.options import TableError, count_of
+from cogra.tables.series import Batch, Id
 from cogra.tables.sources import Source
 from cogra.tables.summary import describe_long, describe_waiting
 
@@ -41,9 +42,10 @@ def forecast_many(
     with progress("learning", len(ids), " series") as bar:
         for batch in table.batches(ids, columns.series_in_a_batch(memory.template)):
             last = np.array([ends.get(key, NO_DATE) for key in batch.ids])
+            shortened = {} if table.layout.time else _shortened(batch, last)
             new = batch.past.rows.wall > last[batch.past.series]
             table.notes.add("row(s) already learned", np.count_nonzero(~new))
-            failed = batch.faults | memory.learn(batch.ids, batch.past[new])
+            failed = shortened | batch.faults | memory.learn(batch.ids, batch.past[new])
             failed = {k: NO_VALUES for k in batch.ids if to_key(k) not in memory.fleet} | failed
             if sound := [key for key in batch.ids if key not in failed]:
                 future = memory.future(batch.ids, batch.future)
@@ -62,3 +64,14 @@ def forecast_many(
     memory.save()
     write_results(output, forecast_names(table.layout, memory.targets, spread), parts, table.layout)
     exit_if_failed(len(failures), len(ids))
+
+
+def _shortened(batch: Batch, last: Ints) -> dict[Id, str]:
+    """Without a time column rows count from the first, so new rows alone would pass for old."""
+    counts, learned = np.bincount(batch.past.series, minlength=len(last)), last // SECOND
+    return {
+        batch.ids[series]: f"it has {count_of(int(counts[series]), 'row')} and no time column, and "
+        f"the checkpoint has learned {learned[series]:,}; give all its rows, or pipe new rows to "
+        "cogra stream"
+        for series in np.flatnonzero((counts > 0) & (counts < learned))
+    }
