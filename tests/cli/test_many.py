@@ -295,3 +295,26 @@ def test_without_time_a_series_needs_the_rows_that_it_has_learned(command):
     assert (run.code, run.out) == (4, "key,y\nb,2\nc,3\n")
     assert "'a' failed: it has 1 row and no time column" in run.err
     assert cogra.load("s").summary.rows_seen.tolist() == [2, 2, 1]
+
+
+@pytest.mark.parametrize("step", ["h", "30min"])
+def test_a_run_may_end_anywhere_in_the_hour_that_clocks_repeat(command, step):
+    stamps = pd.date_range("2025-10-25 12:00", "2025-10-26 04:00", freq=step, tz="Europe/Berlin")
+    table = pd.DataFrame({"key": "a", "time": stamps, "y": np.arange(len(stamps)) ** 2 % 17})
+    line, repeated = "forecast in.csv --id key --level 0.9", np.flatnonzero(stamps.hour == 2)
+    whole = command(line, csv(table)).out
+    assert whole.splitlines() == [
+        f"{key},{row}"
+        for key, row in zip(
+            ["key", "a"],
+            command("forecast in.csv --level 0.9", csv(table[["time", "y"]])).out.splitlines(),
+            strict=True,
+        )
+    ]
+    streamed = command("stream --id key --level 0.9", csv(table)).out.splitlines()
+    assert (len(streamed), streamed[-1]) == (1 + len(table), whole.splitlines()[-1])
+    for end in repeated + 1:
+        part = command(f"{line} --state s{end}", csv(table[:end])).out
+        assert part.splitlines()[-1] == streamed[end]
+        assert command(f"{line} --state s{end}", csv(table)).out == whole
+        assert cogra.load(f"s{end}").summary.rows_seen.tolist() == [len(table)]

@@ -43,7 +43,7 @@ def forecast_many(
         for batch in table.batches(ids, columns.series_in_a_batch(memory.template)):
             last = np.array([ends.get(key, NO_DATE) for key in batch.ids])
             shortened = {} if table.layout.time else _shortened(batch, last)
-            new = batch.past.rows.wall > last[batch.past.series]
+            new = memory.are_new(batch.ids, batch.past, last)
             table.notes.add("row(s) already learned", np.count_nonzero(~new))
             failed = shortened | batch.faults | memory.learn(batch.ids, batch.past[new])
             failed = {k: NO_VALUES for k in batch.ids if to_key(k) not in memory.fleet} | failed

@@ -27,7 +27,9 @@ from cogra.cli.memory import (
 )
 from cogra.cli.output import Part, Spread
 from cogra.compiled.jit import Floats
+from cogra.data.daylight import clocks_went_back
 from cogra.errors import CheckpointError
+from cogra.tables.cells import Ints, Mask
 from cogra.tables.dates import NO_DATE
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.options import Options, listing, quote
@@ -95,12 +97,35 @@ class FleetMemory:
         last = self.columns.wall(self.fleet.summary).tolist()
         return dict(zip(map(to_id, ids), last, strict=True))
 
+    def are_new(self, ids: Sequence[Id], long: LongRows, ends: Ints) -> Mask:
+        """Which rows are later than the `ends` of their series, as `ends()` gives those."""
+        rows, last = long.rows, ends[long.series]
+        if not self._layout.zoned:
+            return rows.wall > last
+        offsets = np.array([self._offsets.get(key, 0) for key in ids], np.int64)[long.series]
+        follows = (rows.wall > last) | clocks_went_back(last, rows.wall)
+        return follows & (rows.instants + offsets > last)
+
     def learn(self, ids: Sequence[Id], long: LongRows) -> dict[Id, str]:
-        """Returns why series failed. `long` has the series one after another."""
+        """Returns why series failed. `long` has new rows, of the series one after another."""
+        if not (self._layout.zoned and len(long)):
+            return self._learn(ids, long)
+        # A fleet sorts rows by the clock, so those after it was set back need a call of their own.
+        rows, failures = long.rows, dict[Id, str]()
+        back = clocks_went_back(rows.wall[:-1], rows.wall[1:]) & (np.diff(rows.offset) < 0)
+        turns = np.append(0, back.cumsum())
+        turns -= turns[long.series.searchsorted(long.series)]
+        for turn in range(turns.max() + 1):
+            sound = np.array([key not in failures for key in ids])
+            failures |= self._learn(ids, long[(turns == turn) & sound[long.series]])
+        return failures
+
+    def _learn(self, ids: Sequence[Id], long: LongRows) -> dict[Id, str]:
         if not len(long):
             return {}
         with unwarned():
-            self.fleet.learn_many(self.columns.table(ids, long, self._names))
+            table = self.columns.table(ids, long, self._names)
+            self.fleet._learn(table, None, all_new=bool(self._layout.zoned))
         last = np.flatnonzero(np.diff(long.series, append=-1))
         taught = [ids[series] for series in long.series[last]]
         if self._layout.zoned:

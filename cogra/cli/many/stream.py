@@ -50,7 +50,7 @@ def run(
         memory.adopt(table.layout)
         say_understood(table.layout, table.text)
         sys.stdout.write(header_csv(forecast_names(table.layout, memory.targets, spread)))
-        ends, count = _Ends(memory.ends(), table), 0
+        ends, count = _Ends(memory, table), 0
         try:
             for ids, rows in table:
                 ids, rows = ends.new_rows(ids, rows)
@@ -83,8 +83,8 @@ def run(
 class _Ends:
     """How far each series has got. `grid` has the step of the latest stamps of all."""
 
-    def __init__(self, last: dict[Id, int], table: LiveLongTable) -> None:
-        self._last, self._table = last, table
+    def __init__(self, memory: FleetMemory, table: LiveLongTable) -> None:
+        self._memory, self._last, self._table = memory, memory.ends(), table
         self._stamps = deque[int](maxlen=_STAMPS_FOR_THE_STEP)
         self.grid = Grid(())
 
@@ -93,7 +93,8 @@ class _Ends:
         if self._table.layout.time is None:
             counts = np.array([self._last.get(key, 0) + SECOND for key in ids])
             return ids, dataclasses.replace(rows, wall=counts)
-        new = rows.wall > np.array([self._last.get(key, NO_DATE) for key in ids])
+        last = np.array([self._last.get(key, NO_DATE) for key in ids])
+        new = self._memory.are_new(ids, LongRows(np.arange(len(ids)), rows), last)
         self._table.notes.add_lines("row(s) skipped as late or already learned", rows.lines[~new])
         return [ids[row] for row in np.flatnonzero(new)], rows[new]
 

@@ -325,8 +325,12 @@ class Fleet(Checkpointable):
                 rows[at] = key, own._replace(times=start + np.arange(len(own.times)))
         return rows
 
-    def _learn(self, given: Any, exam: Exam | None) -> dict[Hashable, Floats]:
+    def _learn(
+        self, given: Any, exam: Exam | None, all_new: bool = False
+    ) -> dict[Hashable, Floats]:
+        """With `all_new`, the caller knows that rows are later than their times show."""
         table, ends = self._open(given)
+        ends = [UNKNOWN] * len(ends) if all_new else ends
         others = tuple(name for name in table.others if name not in self._exog)
         values = self._values if self._series or self._chosen else others
         if not values:
