@@ -8,7 +8,7 @@ import numpy as np
 from cogra.tables.body import Body, first_rows
 from cogra.tables.cells import Cells, Mask, Texts
 from cogra.tables.header import Header
-from cogra.tables.layout import find_columns, times_across
+from cogra.tables.layout import Hints, find_columns, times_across
 from cogra.tables.options import Options
 
 
@@ -39,10 +39,10 @@ class Across:
                 yield Cells(text.reshape(-1, width), lines, np.full(len(lines), width))
 
 
-def find_across(body: Body, options: Options) -> Across | None:
+def find_across(body: Body, options: Options, hints: Hints) -> Across | None:
     head = first_rows(body)
     if head is None or options.time is not None:
         return None
-    top, timed = times_across(body.header, head)
+    top, timed = times_across(body.header, head, options, hints)
     line = body.header.line or int(head.lines[0])
     return Across(body, top, timed, line, options) if timed.any() else None

@@ -10,9 +10,10 @@ import pandas as pd
 
 from cogra.tables.body import first_rows
 from cogra.tables.cells import Cells, Mask, Texts, matches, to_arrow
+from cogra.tables.dates import DATE
 from cogra.tables.header import HEAD_ROWS, Header, Kind, classify
 from cogra.tables.notes import Notes
-from cogra.tables.numbers import parse_numbers
+from cogra.tables.numbers import normalized, parse_numbers
 from cogra.tables.options import MAX_COLUMNS, Options, TableError, TimeAcrossError, listing, quote
 from cogra.tables.rows import Rows
 from cogra.tables.stamps import TIME_NAME, find_time
@@ -21,6 +22,7 @@ from cogra.tables.values import Values
 _DISTINCT_VALUES = 100
 _LONG_HEAD_ROWS = 20_000
 _IDENTIFIER = re.compile(r"(?i:#|record|row|idx|unnamed: 0|(?:.*[ _])?id)|.*[a-z]I[Dd]")
+_ID_NAME = re.compile(r"(?:.*[ _])?(?:id|sku|code)", re.I)
 _PERHAPS_ROW_NUMBER = re.compile(r"index|n[or]\.?", re.I)  # or a price index, or nitric oxide
 
 
@@ -31,6 +33,7 @@ class Hints:
     columns: Sequence[str] = ()
     decimal: str | None = None
     date_order: str | None = None
+    across: bool = False
 
 
 class Layout:
@@ -66,7 +69,7 @@ class Layout:
         if timed != []:
             self.time = find_time(head, names if timed else candidates, timed, options)
         if timed is None and self.time is None:
-            _refuse_time_across(header, head)
+            _refuse_time_across(header, head, options, hints, live)
             # Counts need not rise in a long table, so there the name is enough.
             if ids and (named := [c for c, n in enumerate(candidates) if TIME_NAME.fullmatch(n)]):
                 self.time = find_time(head, names, named[:1], options)
@@ -214,7 +217,9 @@ def _one_series(body: Iterable[Cells], ids: list[int]) -> Cells | None:
     return head
 
 
-def times_across(header: Header, head: Cells) -> tuple[Texts, Mask]:
+def times_across(
+    header: Header, head: Cells, options: Options, hints: Hints, live: bool = False
+) -> tuple[Texts, Mask]:
     """The top row, and which of its cells are the times of their columns, if any are.
 
     Statistics offices often give a column to each year, and a row to each series.
@@ -223,11 +228,42 @@ def times_across(header: Header, head: Cells) -> tuple[Texts, Mask]:
     years, dates = matches(to_arrow(top), r"(?:19|20)\d\d"), classify(top, ()) == Kind.TIME
     if dates.sum() > max(3, len(top) / 2):
         return top, dates
-    return top, years & _counts_by_one(top[years])
+    if _counts_by_one(top[years]):
+        return top, years
+    dates = matches(normalized(top), DATE) & dates & bool(header.line)
+    if hints.across:
+        return top, dates if dates.any() else years
+    # A stream's first row cannot show whether its label ever comes again.
+    may_be_across = dates.any() and (bool(options.id) or not live)
+    return top, dates & bool(may_be_across and _are_series(header, head, dates, options, hints))
 
 
-def _refuse_time_across(header: Header, head: Cells) -> None:
-    if times_across(header, head)[1].any():
+def _are_series(header: Header, head: Cells, dates: Mask, options: Options, hints: Hints) -> bool:
+    """Whether the rows under a few dates are series. One series' columns may have such names."""
+    names = header.names
+    if options.columns or options.exog or {*hints.columns} & {*itertools.compress(names, dates)}:
+        return False
+    ids = find_columns("--id", options.id, names)
+    rest = Cells(head.text.copy(), head.lines, head.fields)
+    rest.text[:, [*ids, *np.flatnonzero(dates)]] = ""
+    if find_time(rest, names, None, options):
+        return False
+    if ids:
+        return not any(TIME_NAME.fullmatch(n) for c, n in enumerate(names) if c not in ids)
+    before = list(range(dates.argmax()))
+    kinds = _column_kinds([head], before, options.missing)
+    has_id = any(
+        kinds[c] == Kind.TEXT
+        or (_ID_NAME.fullmatch(names[c]) and not _counts_by_one(head.text[:, c]))
+        for c in before
+    )
+    return dates.sum() > 1 and has_id and len(head.distinct(before)[0]) == len(head)
+
+
+def _refuse_time_across(
+    header: Header, head: Cells, options: Options, hints: Hints, live: bool
+) -> None:
+    if times_across(header, head, options, hints, live)[1].any():
         raise TimeAcrossError(
             "its time stamps run across the columns, and must run down the rows; transpose the "
             "table, or go by row order with --no-time",

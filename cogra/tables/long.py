@@ -37,7 +37,8 @@ class LongTable:
         self.source, options = source, source.completed(options)
         # In a table with dates across, too, a last row may have any name.
         body = Body(source.cells, dataclasses.replace(options, id=options.id or ["1"]))
-        across = find_across(body, options)
+        hints = hints or Hints()
+        across = find_across(body, options, hints)
         if not (across or options.id):
             raise TableError("it has no dates across its columns; name its series with --id")
         self.across, self._repeated = bool(across), options.repeated
@@ -46,7 +47,7 @@ class LongTable:
         self.header = (across or body).header
         separator = source.text.separator if source.text else None
         options = across.options if across else options
-        self.layout = Layout(across or body, self.header, options, hints or Hints(), separator)
+        self.layout = Layout(across or body, self.header, options, hints, separator)
         if across:
             self.layout.values.named_by = across.header.stamp_column
         if across and across.left_out:

@@ -318,3 +318,29 @@ def test_a_run_may_end_anywhere_in_the_hour_that_clocks_repeat(command, step):
         assert part.splitlines()[-1] == streamed[end]
         assert command(f"{line} --state s{end}", csv(table)).out == whole
         assert cogra.load(f"s{end}").summary.rows_seen.tolist() == [len(table)]
+
+
+@pytest.mark.parametrize("option", ["", "--id sku"])
+@pytest.mark.parametrize(
+    ("text", "date"),
+    [
+        ("sku,2025-01,2025-02,2025-03\na,1,1,1\nb,50,50,50\n", "2025-04-01"),
+        ("sku,2025-01-01,2025-01-02\n17,1,1\n40,50,50\n", "2025-01-03"),
+        ("sku,a,b,c,2025Q1,2025Q2,2025Q3\na,n,d,c,1,1,1\nb,m,d,c,50,50,50\n", "2025-10-01"),
+    ],
+)
+def test_a_few_dates_across(command, text, date, option):
+    made = command(f"forecast in.csv {option}", text).frame
+    assert made[["date", "value"]].values.tolist() == [[date, 1], [date, 50]]
+
+
+@pytest.mark.parametrize("option", ["", "--id sku"])
+@pytest.mark.parametrize(
+    "dates", ["2025-01,2025-02,2025-03,2025-04,2025-05", "2021,2022,2023,2024,2025"]
+)
+def test_a_state_takes_one_more_date_across(command, dates, option):
+    wide = pd.read_csv(io.StringIO(f"sku,{dates}\na,1,2,3,4,9\nb,5,5,5,5,7\n"), index_col=0)
+    line = f"forecast in.csv {option}"
+    command(f"{line} --state s", wide.iloc[:, :4].to_csv())
+    run = command(f"{line} --state s", wide.iloc[:, 4:].to_csv())
+    assert (run.code, run.out) == (0, command(line, wide.to_csv()).out)

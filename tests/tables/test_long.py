@@ -219,3 +219,22 @@ def test_one_repeated_row_is_not_taken_for_many_series(read):
 def test_a_bad_cell_under_a_date_is_named_by_it(read_long):
     _, faults = read_long("sku,2025-01,2025-02,2025-03,2025-04\na,1,2,3,4\nb,1,oops,3,4\n")
     assert faults["b",].startswith("line 3: 'oops' in column '2025-02' ")
+
+
+def test_one_date_across_needs_an_id(read_long):
+    assert read_long("sku,2026-01\na,5\n", id=["sku"]) == ([(("a",), "2026-01-01 00:00:00", 5)], {})
+    assert read_long("sku,t,2026-01\na,3,5\n", id=["sku"]) == ([(("a",), "3.0", 5)], {})
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("2025-03,2025-06\n1,2\n3,4\n", {}),
+        ("spot,2025-03,2025-06\n1.5,1,2\n2.5,3,4\n", {}),
+        ("site,2025-03,2025-06\nA,1,2\nA,3,4\n", {}),
+        ("note,day,2025-03,2025-06\nA,2025-01-01,1,2\nB,2025-01-02,3,4\n", {}),
+        ("note,2025-03,2025-06\nA,1,2\nB,3,4\n", {"columns": ["2025-06"]}),
+    ],
+)
+def test_one_series_may_have_columns_named_by_dates(read, text, options):
+    assert read(text, **options)["2025-06"].tolist() == [2, 4]

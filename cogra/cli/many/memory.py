@@ -64,6 +64,7 @@ class FleetMemory:
             columns=record.get("columns", {}).get("values", ()),
             decimal=record.get("decimal"),
             date_order=record.get("date_order"),
+            across=record.get("across", False),
         )
         self._offsets = {tuple(key): offset for key, offset in record.get("offsets", ())}
         """How far each series' last stamp was ahead of UTC."""
