@@ -4,7 +4,8 @@ import re
 from collections.abc import Hashable
 
 from cogra.forecasting.auto.settings import Bounds, Range, check_bounds
-from cogra.tables.layout import Layout, find_columns
+from cogra.tables.header import find_columns
+from cogra.tables.layout import Layout
 from cogra.tables.options import TableError, listing, quote
 
 # A name may hold commas, colons and equals signs, so it ends only where a range follows.

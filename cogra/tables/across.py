@@ -7,8 +7,8 @@ import numpy as np
 
 from cogra.tables.body import Body, first_rows
 from cogra.tables.cells import Cells, Mask, Texts
-from cogra.tables.header import Header
-from cogra.tables.layout import Hints, find_columns, times_across
+from cogra.tables.header import Header, find_columns
+from cogra.tables.layout import Hints, times_across
 from cogra.tables.options import Options
 
 

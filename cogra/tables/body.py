@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from cogra.tables.cells import Cells, Texts
-from cogra.tables.header import HEAD_ROWS, Header, Kind, classify, find_header
+from cogra.tables.header import HEAD_ROWS, Header, Kind, classify, find_columns, find_header
 from cogra.tables.notes import Notes
 from cogra.tables.options import Options, TableError
+from cogra.tables.stamps import TIME_NAME
 
 _FOOTER_ROWS = 20
 _TOTAL = re.compile(
@@ -74,9 +75,27 @@ class Body:
             )
         return Cells(cells.text[:, :width], cells.lines, cells.fields)
 
+    def _is_of_a_series(self, row: Texts) -> bool:
+        """Among many series, one may well be called "Total" or "Max", or have no values."""
+        header, options = self.header, self._options
+        try:
+            ids = find_columns("--id", options.id, header.names)
+            times = find_columns("--time", options.time or (), header.names)
+        except TableError:  # a row of years passes for data, so the names are not known yet
+            ids, times = [0], []
+        if header.stamp_column is not None:
+            times = times or [header.stamp_column]
+        times = times or [c for c, name in enumerate(header.names) if TIME_NAME.fullmatch(name)][:1]
+        if (row != "").all():
+            return True
+        if (row[ids] == "").all() or not all(re.search(r"\d", cell) for cell in row[times]):
+            return False
+        has_number = Kind.NUMBER in classify(np.delete(row, ids), options.missing)
+        # Without a number, only its being one word tells an id from a remark.
+        return has_number or all(re.fullmatch(r"(?:\w(?:\S*\w)?)?", cell) for cell in row[ids])
+
     def _is_footer(self, row: Texts, above: Texts) -> bool:
-        # Among many series, one may well be called "Total" or "Max".
-        if self._options.id and (row[: len(self.header.labels)] != "").all():
+        if self._options.id and self._is_of_a_series(row[: len(self.header.labels)]):
             return False
         stamp = "" if self.header.stamp_column is None else row[self.header.stamp_column]
         row = row[row != ""]

@@ -10,7 +10,7 @@ import numpy as np
 from cogra.tables import dates
 from cogra.tables.cells import Cells, Ints, Texts, matches
 from cogra.tables.numbers import NUMBER, is_marker, normalized
-from cogra.tables.options import Options, TableError
+from cogra.tables.options import Options, TableError, listing, quote
 from cogra.tables.stamps import TIME_NAME
 
 HEAD_ROWS = 300
@@ -57,6 +57,25 @@ class Header:
         return list(names)
 
 
+def find_columns(option: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
+    """Columns by name, in any letter case, or by position from 1. Commas may separate several."""
+    lookup = {str(column + 1): column for column in range(len(names))}
+    lookup |= {name.casefold(): column for column, name in reversed(list(enumerate(names)))}
+    lookup |= {name: column for column, name in enumerate(names)}
+
+    def find(name: str) -> int | None:
+        name = " ".join(name.split())
+        return lookup.get(name, lookup.get(name.casefold()))
+
+    found: dict[int, None] = {}
+    for entry in wanted:
+        for name in [entry] if find(entry) is not None else entry.split(","):
+            if (column := find(name)) is None:
+                raise TableError(f"{option}: it has no column {quote(name)}, only {listing(names)}")
+            found[column] = None
+    return list(found)
+
+
 def find_header(head: Cells, options: Options) -> Header:
     """Find the header in a file's first rows, of which none is empty."""
     kinds = classify(head.text, options.missing)
@@ -93,6 +112,9 @@ def find_header(head: Cells, options: Options) -> Header:
         return Header([""] * width, None, int(head.lines[start]), stamp_column)
     start = row + 1
     while start < first < len(head) and _is_units(kinds[start], usual):
+        has_units = Kind.TEXT in kinds[start, usual == Kind.NUMBER]
+        if options.id and stamp_column is None and kinds[start, 0] == Kind.TEXT and not has_units:
+            break  # a series without values
         start += 1
     labels = head.widened(int(head.fields[row])).text[row, : head.fields[row]]
     return Header(list(labels), int(head.lines[row]), int(head.lines[start - 1]) + 1, stamp_column)

@@ -11,7 +11,7 @@ import pandas as pd
 from cogra.tables.body import first_rows
 from cogra.tables.cells import Cells, Mask, Texts, matches, to_arrow
 from cogra.tables.dates import DATE
-from cogra.tables.header import HEAD_ROWS, Header, Kind, classify
+from cogra.tables.header import HEAD_ROWS, Header, Kind, classify, find_columns
 from cogra.tables.notes import Notes
 from cogra.tables.numbers import normalized, parse_numbers
 from cogra.tables.options import MAX_COLUMNS, Options, TableError, TimeAcrossError, listing, quote
@@ -172,25 +172,6 @@ class Layout:
             return "--columns leaves nothing to forecast besides the --time and --exog columns"
         names = listing([self.all_names[column] for column in columns])
         return "it has no numeric column to forecast" + (f", only {names}" if names else "")
-
-
-def find_columns(option: str, wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """Columns by name, in any letter case, or by position from 1. Commas may separate several."""
-    lookup = {str(column + 1): column for column in range(len(names))}
-    lookup |= {name.casefold(): column for column, name in reversed(list(enumerate(names)))}
-    lookup |= {name: column for column, name in enumerate(names)}
-
-    def find(name: str) -> int | None:
-        name = " ".join(name.split())
-        return lookup.get(name, lookup.get(name.casefold()))
-
-    found: dict[int, None] = {}
-    for entry in wanted:
-        for name in [entry] if find(entry) is not None else entry.split(","):
-            if (column := find(name)) is None:
-                raise TableError(f"{option}: it has no column {quote(name)}, only {listing(names)}")
-            found[column] = None
-    return list(found)
 
 
 def _counts_by_one(cells: Texts) -> bool:

@@ -344,3 +344,12 @@ def test_a_state_takes_one_more_date_across(command, dates, option):
     command(f"{line} --state s", wide.iloc[:, :4].to_csv())
     run = command(f"{line} --state s", wide.iloc[:, 4:].to_csv())
     assert (run.code, run.out) == (0, command(line, wide.to_csv()).out)
+
+
+@pytest.mark.parametrize("place", [0, 1, 2])
+def test_an_empty_series_fails_wherever_it_stands(command, place):
+    lines = ["a,1,1,1,1\n", "b,2,2,2,2\n"]
+    lines.insert(place, "new,,,,\n")
+    run = command("forecast in.csv", "sku,2025-01,2025-02,2025-03,2025-04\n" + "".join(lines))
+    assert (run.code, text_frame(run).sku.tolist()) == (4, ["a", "b"])
+    assert "'new' failed: it has no values" in run.err

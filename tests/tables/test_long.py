@@ -238,3 +238,10 @@ def test_one_date_across_needs_an_id(read_long):
 )
 def test_one_series_may_have_columns_named_by_dates(read, text, options):
     assert read(text, **options)["2025-06"].tolist() == [2, 4]
+
+
+def test_a_last_row_with_an_id_and_a_number_is_no_total(read_long):
+    rows, _ = read_long("sku,2021,2022,2023,2024\na,1,2,3,4\nTotal Wine,,2,3,4\nSource: a shop\n")
+    assert [row[2] for row in rows if row[0] == ("Total Wine",)] == [2, 3, 4]
+    rows, faults = read_long("shop,t,y,z\na,1,1,1\nMax,1,1,1\nMax,2,9,\nTotal,,11,2\n", id=["shop"])
+    assert ([row[2] for row in rows if row[0] == ("Max",)], len(rows), faults) == ([1, 9], 3, {})
