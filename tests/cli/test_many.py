@@ -353,3 +353,16 @@ def test_an_empty_series_fails_wherever_it_stands(command, place):
     run = command("forecast in.csv", "sku,2025-01,2025-02,2025-03,2025-04\n" + "".join(lines))
     assert (run.code, text_frame(run).sku.tolist()) == (4, ["a", "b"])
     assert "'new' failed: it has no values" in run.err
+
+
+def test_a_dead_series_is_not_charted_as_the_worst(command):
+    values = 100 + np.random.default_rng(0).normal(size=(10, 200)).cumsum(axis=1)
+    values[0, :5], values[0, 5:] = [3, 1, 4, 1, 5], 0
+    days = pd.date_range("2024-01-01", periods=200)
+    wide = pd.DataFrame(values, pd.Index(["dead", *"abcdefghi"], name="key"), days)
+    run = command("backtest in.csv --json --model var --report r.html", wide.to_csv())
+    ratios = {s["id"]["key"]: s["relative_rmse"] for s in json.loads(run.out)["series"]}
+    assert ratios.pop("dead") is None
+    page = Path("r.html").read_text()
+    charted = re.findall(r'<h2>(\w+)</h2>\s*<span class="badge">[a-z, ]*worst', page)
+    assert charted == sorted(ratios, key=ratios.get)[:-4:-1]

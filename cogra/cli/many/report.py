@@ -27,6 +27,7 @@ CHARTED = 3
 """Of the best, of the worst and of the largest."""
 LISTED = 15
 """From each end of the ranking, and of the failures."""
+_NEGLIGIBLE = 0.01
 
 
 def render(findings: Findings, understood: str, table: LongTable, modelling: Modelling) -> str:
@@ -37,9 +38,11 @@ def render(findings: Findings, understood: str, table: LongTable, modelling: Mod
         for rank, entry in enumerate(scored, 1)
     ]
     half = len(ranking) // 2
+    typical = float(np.median([entry["size"] for entry in ranking if entry["size"]] or [0]))
+    poor = [e for e in ranking[len(ranking) - half :] if not _is_negligible(e, typical)]
     groups = {
         "best": ranking[: len(ranking) - half][:CHARTED],
-        "worst": ranking[::-1][: min(half, CHARTED)],
+        "worst": poor[::-1][:CHARTED],
         "largest": sorted(ranking, key=lambda entry: -entry["size"])[:CHARTED],
     }
     reasons: dict[int, list[str]] = defaultdict(list)
@@ -71,6 +74,12 @@ def render(findings: Findings, understood: str, table: LongTable, modelling: Mod
 def _badness(entry: Score) -> float:
     """There is no ratio where naive makes no error."""
     return math.inf if entry["relative_rmse"] is None else float(entry["relative_rmse"])
+
+
+def _is_negligible(entry: Score, typical_size: float) -> bool:
+    """On a dead or stuck series naive is exact, and the least error ranks last."""
+    tolerance = _NEGLIGIBLE * (entry["size"] or typical_size)
+    return bool(entry["rmse"] <= tolerance and entry["naive_rmse"] <= _NEGLIGIBLE * entry["rmse"])
 
 
 def _name(entry: Score, with_column: bool) -> str:
