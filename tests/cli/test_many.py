@@ -366,3 +366,11 @@ def test_a_dead_series_is_not_charted_as_the_worst(command):
     page = Path("r.html").read_text()
     charted = re.findall(r'<h2>(\w+)</h2>\s*<span class="badge">[a-z, ]*worst', page)
     assert charted == sorted(ratios, key=ratios.get)[:-4:-1]
+
+
+def test_a_streams_series_may_begin_with_an_empty_row(command):
+    text = "key,t,y\na,1,1\nb,1,\nb,2,3\n"
+    run = command("stream --id key", text)
+    assert (run.code, run.out.splitlines()[-1], "failed" in run.err) == (0, "b,3,3", False)
+    run = command("stream --id key", text + "c,1,\n")
+    assert (run.code, "'c' failed: it has no values" in run.err) == (4, True)

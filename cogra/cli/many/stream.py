@@ -10,11 +10,12 @@ import numpy as np
 from cogra.cli.arguments import Modelling
 from cogra.cli.console import Interrupted, SeriesError, announcing_compilation, say, signals
 from cogra.cli.live import Saver, check_streamable, say_understood, standard_input
-from cogra.cli.many.failures import say_failed
+from cogra.cli.many.failures import NO_VALUES, say_failed
 from cogra.cli.many.memory import FleetMemory
 from cogra.cli.memory import holding
 from cogra.cli.output import Spread, forecast_names, header_csv, rows_csv
 from cogra.data.timestep import SECOND
+from cogra.forecasting.fleet.outlooks import NO_VALUE_YET
 from cogra.tables.dates import NO_DATE
 from cogra.tables.live_long import LiveLongTable
 from cogra.tables.options import Options, TableError, count_of
@@ -35,6 +36,7 @@ def run(
     complete: bool,
 ) -> None:
     failed: set[Id] = set()
+    empty: set[Id] = set()  # no failure while a value may still come
 
     def fail(key: Id, reason: str) -> None:
         failed.add(key)
@@ -63,7 +65,10 @@ def run(
                 saver.save_if_due()
                 if ids:
                     part, unanswered = memory.forecast(ids, spread, ends.grid)
-                    failures |= unanswered
+                    waiting = {key for key, why in unanswered.items() if why == NO_VALUE_YET}
+                    empty.difference_update(ids)
+                    empty.update(waiting)
+                    failures |= {key: why for key, why in unanswered.items() if key not in waiting}
                     sys.stdout.write(rows_csv(part))
                     sys.stdout.flush()
                 for key, reason in failures.items():
@@ -72,6 +77,8 @@ def run(
             saver.save()
             raise
         saver.save()
+    for key in sorted(empty):
+        fail(key, NO_VALUES)
     learned_rows = f"learned {count_of(count, 'row')}, and has {len(memory.fleet):,} series"
     say(", ".join([learned_rows, *table.phrases()]))
     if table.text.unfinished:

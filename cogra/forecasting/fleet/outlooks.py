@@ -22,6 +22,8 @@ Members = Sequence[tuple[Hashable, Series]]
 Question = Callable[[Forecaster, Floats], Floats]
 """Takes a model and the exogenous rows to come."""
 
+NO_VALUE_YET = "it has had no value yet"
+
 
 class Answers(NamedTuple):
     times: dict[Hashable, Ints]
@@ -69,7 +71,7 @@ class Reader:
             try:
                 bench.mount(series.numbers)
                 if self._steps and not bench.has_values():
-                    raise LookupError("it has had no value yet")
+                    raise LookupError(NO_VALUE_YET)
                 exog = NO_EXOG
                 if self._future is not None:
                     exog = self._exog(self._future.get(key), first.cohort.last, times)
