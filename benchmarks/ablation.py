@@ -24,8 +24,9 @@ from benchmarks.leaderboard.tasks import COMPETITIONS, GIFT_EVAL
 from benchmarks.report import hardware, markdown_table, save
 from cogra import optim
 from cogra.compiled.jit import Floats, compiled, exact
+from cogra.compiled.records import Records
 from cogra.forecasting.auto import engine, pool, stream
-from cogra.forecasting.auto.basics import Records, clip
+from cogra.forecasting.auto.basics import clip
 from cogra.forecasting.auto.cycles import FOUND
 from cogra.forecasting.auto.lags import RAW
 from cogra.forecasting.auto.learning import _LARGEST_MISS, _OUTLIER

@@ -6,6 +6,7 @@ from typing import Any
 
 from cogra.errors import CheckpointError
 from cogra.storage.archive import MALFORMED, read_archive
+from cogra.storage.checkpoint import ATTACHED, State
 from cogra.storage.upgrades import AS_NEW, upgrade
 
 # Each kind that a checkpoint may name, with the module that has its class.
@@ -45,7 +46,13 @@ def load(path: str | os.PathLike[str]) -> Any:
     ...     cogra.load(f"{folder}/model.cogra").forecast()
     array([[4.]])
     """
+    return load_with_attachments(path)[0]
+
+
+def load_with_attachments(path: str | os.PathLike[str]) -> tuple[Any, State]:
     version, description, state = read_archive(path)
+    names = [name for name in state if name.startswith(ATTACHED)]
+    attached = {name.removeprefix(ATTACHED): state.pop(name) for name in names}
     try:
         upgrade(version, description, state)
         restored = _construct(description)
@@ -62,7 +69,7 @@ def load(path: str | os.PathLike[str]) -> Any:
             f"{path} is whole, but does not fit format version {version} as this cogra reads it "
             f"({cause}); load it with the version of cogra, and of any optimizer, that saved it"
         ) from error
-    return restored
+    return restored, attached
 
 
 def _construct(description: dict[str, Any]) -> Any:

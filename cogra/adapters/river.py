@@ -14,7 +14,7 @@ from cogra.checks import check_count
 from cogra.convex.linear import LinearModel
 from cogra.data.columns import read_row
 from cogra.forecasting import forecaster
-from cogra.forecasting.forecaster import NO_EXOG
+from cogra.forecasting.exchange import NO_EXOG
 from cogra.forecasting.var.model import VAR
 
 __all__ = ["Forecaster", "Regressor"]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from cogra.data import frequency
 from cogra.data.daylight import clocks_went_back
 from cogra.data.holidays import holiday_numbers, usual_names
+from cogra.data.leaps import count_standing
 from cogra.data.places import HOLIDAY, NO_PLACES, Cycle, cycles_of, places_of
 from cogra.data.schedule import Schedule, index_of, microseconds, places_key
 from cogra.data.timestep import Ints, is_elapsed_time
@@ -157,7 +158,11 @@ class Clock:
         (wall, instants), first = as_integers(index), index[0]
         track, latest, declared = self._track, self._latest, self._frequency
         if not (latest and _continues(latest[-1], first)):
-            track, latest, declared = Track(), (), None
+            known = track.instants if are_comparable(self.last, first) else track.instants[:0]
+            kept = count_standing(known, instants[:2])
+            kept *= kept < len(known) and known[kept - 1] < instants[0]  # back from a mistake
+            track = Track.of(track.wall[:kept], known[:kept]) if kept else Track()
+            latest, declared = (), None
         declared = getattr(index, "freq", None) or declared
         zoned = getattr(first, "tz", None) is not None
         for run in follow(track, wall, instants, zoned, rows_before - self._rows, most):
@@ -284,14 +289,16 @@ def _in_order(index: pd.Index) -> bool:
     return bool(clocks_went_back(wall[:-1][back], wall[1:][back]).all())
 
 
-def _continues(last: Any, first: Any) -> bool:
+def are_comparable(last: Any, first: Any) -> bool:
     if type(last) is not type(first):
         return False
     if isinstance(last, pd.Period):
-        return bool(last.freq == first.freq and last <= first)
-    if (last.tz is None) != (first.tz is None):
-        return False
-    return bool(last <= first) or _in_order(pd.Index([last, first]))
+        return bool(last.freq == first.freq)
+    return (last.tz is None) == (first.tz is None)
+
+
+def _continues(last: Any, first: Any) -> bool:
+    return are_comparable(last, first) and bool(last <= first or _in_order(pd.Index([last, first])))
 
 
 def as_integers(index: Any) -> tuple[Ints, Ints]:

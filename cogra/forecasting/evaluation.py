@@ -7,15 +7,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from cogra.checks import LARGEST_SQUARABLE, check_count
 from cogra.compiled.jit import Floats, kernel
 from cogra.data.frames import as_answer
+from cogra.data.overlap import count_stale
 from cogra.errors import DivergenceError
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
+from cogra.forecasting.exchange import NO_TRANSCRIPT, Transcript
+from cogra.forecasting.forecaster import Forecaster
 from cogra.forecasting.levels import interval_scores
 from cogra.forecasting.outcomes import Outcomes
 from cogra.forecasting.plots import draw
+from cogra.forecasting.signals import DRIFT, SIGNALS, alerts_in, anomalies_in
 from cogra.forecasting.var.explosion import LEEWAY, ruined_by_explosions
 from cogra.optim.tracing import Tracer
 
@@ -43,6 +47,8 @@ class BacktestResult:
         The share of cells that lay within their interval. None without `level`.
     drift
         (rows, columns): the model's `drift` after each row. None unless it was asked for.
+    anomaly, alert
+        The same for the model's `anomaly` and `alert`. None without `alerts`.
     trace
         A DataFrame with a line for each row, under the rows' time index if they have one. None
         unless it was asked for, and a Polars or Arrow table if the model answers in those. `loss`
@@ -69,6 +75,8 @@ class BacktestResult:
     upper: Floats | None = field(default=None, repr=False)
     coverage: float | None = None
     drift: Floats | None = field(default=None, repr=False)
+    anomaly: Floats | None = field(default=None, repr=False)
+    alert: NDArray[np.bool_] | None = field(default=None, repr=False)
     trace: pd.DataFrame | None = field(default=None, repr=False)
     _outcomes: Outcomes = field(init=False, repr=False)
 
@@ -80,7 +88,8 @@ class BacktestResult:
         A line for each row, step and column, in that order. The first column has the row's time
         stamp, under the index's name or as `time`, or else its position as `row`. Then come `step`,
         from 1; `column`, a name or position; `actual`; `forecast`; `lower` and `upper`, if there
-        are intervals; and `scored`, which says whether the line counts in the scores.
+        are intervals; the row's `anomaly` and `alert`, if they were asked for; and `scored`, which
+        says whether the line counts in the scores.
 
         Examples
         --------
@@ -91,7 +100,8 @@ class BacktestResult:
         0 2025-01-01     1   rent     4.0       0.0   False
         1 2025-01-02     1   rent     4.0       4.0    True
         """
-        return self._outcomes.beside(self.forecasts, self.lower, self.upper)
+        made = {"forecast": self.forecasts, "lower": self.lower, "upper": self.upper}
+        return self._outcomes.beside(made, {"anomaly": self.anomaly, "alert": self.alert})
 
     def plot(
         self, *, step: int = 1, last: int | None = None, columns: Any = None, ax: Any = None
@@ -134,6 +144,7 @@ def backtest(
     *,
     level: float | None = None,
     drift: bool = False,
+    alerts: bool = False,
     trace: bool = False,
 ) -> BacktestResult:
     """Forecast before each row, then learn it, so that no forecast sees its own future.
@@ -158,6 +169,8 @@ def backtest(
         needs `intervals=True` for it.
     drift
         Also record the drift signal after each row.
+    alerts
+        Also record each row's anomaly score, and whether it gave an alert.
     trace
         Also record each row's loss, and what the optimizer did. The forecasts stay the same.
 
@@ -200,11 +213,12 @@ def backtest(
         scores = interval_scores(level)
         model._require_quantiles()
     batch = model._prepare(rows, exog, ahead=steps - 1)
+    count_stale(model._clock, batch.index, False, "the backtest learns them again", stacklevel=2)
     count, width = batch.rows.shape
     transcript = Transcript(
         forecasts=np.empty((count, steps, width)),
         bands=NO_TRANSCRIPT.bands if level is None else np.empty((count, 2, steps, width)),
-        drift=np.empty((count, width)) if drift else NO_TRANSCRIPT.drift,
+        signals=np.empty((count, SIGNALS, width)) if drift or alerts else NO_TRANSCRIPT.signals,
         scores=scores,
     )
     tracer = Tracer() if trace else None
@@ -235,7 +249,9 @@ def backtest(
         lower=None if level is None else transcript.bands[:, 0],
         upper=None if level is None else transcript.bands[:, 1],
         coverage=None if level is None else coverage,
-        drift=transcript.drift if drift else None,
+        drift=transcript.signals[:, DRIFT].copy() if drift else None,
+        anomaly=anomalies_in(transcript.signals, model.alert_threshold) if alerts else None,
+        alert=alerts_in(transcript.signals, model.alert_threshold) if alerts else None,
         trace=table,
     )
     # A copy, since `batch.rows` may be the caller's own array.

@@ -3,9 +3,9 @@
 import copy
 import weakref
 from abc import abstractmethod
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
 from functools import partial
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -24,34 +24,17 @@ from cogra.data.columns import (
 )
 from cogra.data.frames import Kind, as_answer
 from cogra.data.mixtures import RepeatWatch, check_one_series
+from cogra.data.overlap import count_stale
 from cogra.errors import DivergenceError
+from cogra.forecasting.alerts import DEFAULT_THRESHOLD
+from cogra.forecasting.exchange import NO_EXOG, NO_TRANSCRIPT, Batch, Transcript
 from cogra.forecasting.levels import check_levels, interval_scores, quantile_scores
 from cogra.forecasting.plots import Picture, draw
+from cogra.forecasting.signals import DRIFT, alerts_in, anomalies_in, check_threshold
 from cogra.optim.tracing import Tracer
 from cogra.storage.checkpoint import Checkpointable, State, restore_arrays
 
 _CELLS_PER_CALL = 2**17  # Ctrl-C is heard only between calls of compiled code
-NO_EXOG = np.zeros((0, 0))
-"""What a model's hooks get as `exog` when it has no exogenous columns."""
-
-
-class Transcript(NamedTuple):
-    """Where a model writes what it said before each row. An array with no rows is not wanted."""
-
-    forecasts: Floats
-    """(rows, steps, columns)"""
-    bands: Floats
-    """(rows, 2, steps, columns): the quantiles at `scores`. Only wanted with `forecasts`."""
-    drift: Floats
-    """(rows, columns), after the row is learned."""
-    scores: Floats
-    """The standard normal scores -z and +z of the bands' ends; empty without bands."""
-
-    def after(self, rows: int) -> "Transcript":
-        return Transcript(self.forecasts[rows:], self.bands[rows:], self.drift[rows:], self.scores)
-
-
-NO_TRANSCRIPT = Transcript(*(np.zeros((0,) * dimensions) for dimensions in (3, 4, 2, 1)))
 
 
 class Forecaster(Checkpointable):
@@ -67,6 +50,8 @@ class Forecaster(Checkpointable):
     ----------
     horizon
         The most steps ahead that the model is trained and calibrated for.
+    alert_threshold
+        The `anomaly` score that gives an `alert`. A lower one gives more.
 
     Attributes
     ----------
@@ -86,9 +71,11 @@ class Forecaster(Checkpointable):
     _largest_value: ClassVar[float] = LARGEST_VALUE
     _feeds_back: ClassVar[bool] = False
     """Whether later steps are made from earlier ones, and so can explode."""
+    _skips_stale_rows: ClassVar[bool] = False
 
-    def __init__(self, horizon: int) -> None:
+    def __init__(self, horizon: int, *, alert_threshold: float = DEFAULT_THRESHOLD) -> None:
         self._horizon = check_count("horizon", horizon, 1)
+        self.alert_threshold = alert_threshold
         self.metadata: dict[str, Any] = {}
         # Compiled loops count the rows themselves, so that an interrupt cannot lose count.
         self._counter = np.zeros(1, dtype=np.int64)
@@ -129,13 +116,33 @@ class Forecaster(Checkpointable):
         """For each column, from 0 (steady) to 1. Where the columns have names, a Series, or
         a Polars or Arrow table of one row.
         """
-        self._require_rows("drift")
-        if self.columns is None:
-            return self._drift()
-        if self._table_kind:
-            row = pd.DataFrame([self._drift()], columns=list(self.columns))
-            return as_answer(row, self._table_kind)
-        return pd.Series(self._drift(), index=list(self.columns), name="drift")
+        return self._by_column("drift", lambda signals: signals[DRIFT])
+
+    @property
+    def anomaly(self) -> Any:
+        """How new the last row was for each column, from 0 to 1, in the form of `drift`.
+
+        It is judged by earlier rows only. A missing cell scores 0. Once an incident has begun, its
+        later rows are scaled to stay below `alert_threshold`.
+        """
+        return self._by_column("anomaly", partial(anomalies_in, threshold=self._alert_threshold))
+
+    @property
+    def alert(self) -> Any:
+        """For each column, whether an incident began in the last row, in the form of `drift`.
+
+        That is when `anomaly` reaches `alert_threshold`. It ends after 64 to 80 ordinary rows.
+        """
+        return self._by_column("alert", partial(alerts_in, threshold=self._alert_threshold))
+
+    @property
+    def alert_threshold(self) -> float:
+        """The `anomaly` score that gives an `alert`. It may be changed at any time."""
+        return self._alert_threshold
+
+    @alert_threshold.setter
+    def alert_threshold(self, threshold: float) -> None:
+        self._alert_threshold = check_threshold(threshold)
 
     def learn_one(self, row: Any, exog: Any = None) -> None:
         """Learn from one row. The first row fixes the columns.
@@ -159,10 +166,13 @@ class Forecaster(Checkpointable):
         """
         # The general path costs more than learning does, so the usual rows take a shortcut.
         if not (exog is None and self._read_plain(row) and self._learn_plain()):
-            self._accept(self._prepare(row, exog, single=True), NO_TRANSCRIPT)
+            self._accept(self._new_in(self._prepare(row, exog, single=True), True), NO_TRANSCRIPT)
 
     def learn_many(self, rows: Any, exog: Any = None) -> None:
         """Learn from rows in order, with the same result as one by one.
+
+        Rows stamped no later than `last_time` give a `RuntimeWarning`. An `AutoForecaster` skips
+        them, and a `VAR` learns them as its newest.
 
         Parameters
         ----------
@@ -182,7 +192,7 @@ class Forecaster(Checkpointable):
                      rent
         2026-01-01  900.0
         """
-        self._accept(self._prepare(rows, exog), NO_TRANSCRIPT)
+        self._accept(self._new_in(self._prepare(rows, exog), False), NO_TRANSCRIPT)
 
     def forecast(self, steps: int | None = None, exog: Any = None) -> Any:
         """Forecast the next rows, without changing the model.
@@ -351,8 +361,12 @@ class Forecaster(Checkpointable):
         """`_predict` for the quantiles at standard normal `scores`, as (levels, steps, columns)."""
 
     @abstractmethod
-    def _drift(self) -> Floats:
-        """A new array with each column's drift."""
+    def _signals(self) -> Floats:
+        """A new array of (SIGNALS, columns)."""
+
+    @abstractmethod
+    def _carry_over(self, narrower: Self) -> None:
+        """Take in what a model with only the first of these columns has learned."""
 
     @abstractmethod
     def _arrays(self) -> dict[str, Any]:
@@ -363,6 +377,16 @@ class Forecaster(Checkpointable):
     ) -> bool:
         """`_learn`, where a model with an optimizer lets `tracer` follow its steps."""
         return self._learn(rows, exog, transcript)
+
+    def _learn_each(self, batch: Batch) -> Iterator[None]:
+        """`_feed`, with a pause after each row for forecasts and signals, but not their stamps."""
+        first = self.rows_seen
+        for row in range(len(batch.rows)):
+            if not self._learn(batch.rows[row : row + 1], batch.exog[row:], NO_TRANSCRIPT):
+                raise DivergenceError(f"{self!r} diverged at row {self.rows_seen}")
+            yield
+        if batch.index is not None:
+            self._clock.see(batch.index, first + len(batch.rows))
 
     def _learner_of(self, row: Floats) -> Callable[[], bool]:
         """`_learn` for whatever `row` then holds. A model may know a shorter way."""
@@ -379,6 +403,32 @@ class Forecaster(Checkpointable):
     def _divergence(self) -> DivergenceError:
         """The error for a forecast that diverges."""
         return DivergenceError(f"{self!r} has diverged, and its forecast overflows")
+
+    def _by_column(self, name: str, pick: Callable[[Floats], Any]) -> Any:
+        self._require_rows(name)
+        cells = pick(self._signals())
+        if self.columns is None:
+            return cells
+        if self._table_kind:
+            return as_answer(pd.DataFrame([cells], columns=list(self.columns)), self._table_kind)
+        return pd.Series(cells, index=list(self.columns), name=name)
+
+    def _unlearned(self, **changes: Any) -> Self:
+        return type(self)(**self._config() | changes)
+
+    def _widened(self, names: tuple[Hashable, ...]) -> Self:
+        """A copy that also has these columns, as if they had been empty so far."""
+        wider, names = self._unlearned(), (*(self.columns or ()), *names)
+        wider._begin(Columns(len(names), names), self._exog_columns)
+        wider._counter[0], wider._clock = self.rows_seen, copy.deepcopy(self._clock)
+        wider.metadata, wider._table_kind = self.metadata, self._table_kind
+        wider._carry_over(self)
+        return wider
+
+    def _new_in(self, batch: Batch, single: bool) -> Batch:
+        fate = "they are skipped" if self._skips_stale_rows else "they are learned as the newest"
+        stale = count_stale(self._clock, batch.index, single, fate, stacklevel=3)
+        return batch.after(stale) if stale and self._skips_stale_rows else batch
 
     def _check_steps(self, name: str, steps: int | None) -> int:
         if steps is None:
@@ -442,7 +492,7 @@ class Forecaster(Checkpointable):
         frame = pd.DataFrame(values, index=index, columns=columns, copy=False)
         return as_answer(frame, self._table_kind)
 
-    def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> "Batch":
+    def _prepare(self, rows: Any, exog: Any, single: bool = False, ahead: int = 0) -> Batch:
         """Check a whole call's input, before anything is learned from it."""
         rows, kind = from_any_library(rows, self._columns, "row", single)
         known_exog = self._exog_columns if self._columns else None
@@ -482,7 +532,7 @@ class Forecaster(Checkpointable):
             raise ValueError(f"exog has {len(values)} rows, and {lengths[0]} were expected")
         return (values if columns.width else NO_EXOG), columns
 
-    def _accept(self, batch: "Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
+    def _accept(self, batch: Batch, transcript: Transcript, tracer: Tracer | None = None) -> None:
         """`_feed` for a caller's own rows, whose kind of table the answers then take."""
         before = self.rows_seen
         try:
@@ -491,7 +541,7 @@ class Forecaster(Checkpointable):
             if self.rows_seen > before:
                 self._table_kind = batch.kind
 
-    def _feed(self, batch: "Batch", transcript: Transcript, tracer: Tracer | None = None) -> None:
+    def _feed(self, batch: Batch, transcript: Transcript, tracer: Tracer | None = None) -> None:
         if not len(batch.rows):
             return
         if self._columns is None:
@@ -515,6 +565,10 @@ class Forecaster(Checkpointable):
             self._learn_plain = self._learner_of(row)
             self._read_plain = plain_row_reader(columns, self._largest_value, row)
 
+    def _config(self) -> dict[str, Any]:
+        is_default = self._alert_threshold == DEFAULT_THRESHOLD
+        return {} if is_default else {"alert_threshold": self._alert_threshold}
+
     def _state(self) -> State:
         state = {"metadata": self.metadata, "rows_seen": self.rows_seen}
         if self._columns is None:
@@ -533,15 +587,6 @@ class Forecaster(Checkpointable):
 
     def _restore_arrays(self, state: State) -> None:
         restore_arrays(self._arrays(), state)
-
-
-class Batch(NamedTuple):
-    rows: Floats
-    columns: Columns
-    exog: Floats
-    exog_columns: Columns
-    index: Any
-    kind: Kind | None = None
 
 
 def _pairs(names: pd.Index, levels: list[float]) -> pd.MultiIndex:

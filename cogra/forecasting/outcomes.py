@@ -27,17 +27,18 @@ class Outcomes(NamedTuple):
     def times(self) -> pd.Index:
         return pd.RangeIndex(len(self.rows)) if self.stamps is None else self.stamps
 
-    def beside(self, forecasts: Floats, lower: Floats | None, upper: Floats | None) -> Any:
-        count, steps, width = forecasts.shape
+    def beside(self, made: dict[str, Any], judged: dict[str, Any]) -> Any:
+        """What was `made` has the forecasts' shape, and what was `judged` the rows', or is None."""
+        count, steps, width = made["forecast"].shape
         target, ahead = np.nonzero(np.arange(count)[:, None] >= np.arange(steps))
         origin, actual = target - ahead, self.rows[target].ravel()
         scored = (origin >= self.warmup) & (origin <= count - steps)
-        made = {"forecast": forecasts, "lower": lower, "upper": upper}
         table: dict[Hashable, Any] = {
             "step": (ahead + 1).repeat(width),
             "column": self.columns.index.to_flat_index()[np.tile(np.arange(width), len(target))],
             "actual": actual,
             **{name: own[origin, ahead].ravel() for name, own in made.items() if own is not None},
+            **{name: own[target].ravel() for name, own in judged.items() if own is not None},
             "scored": scored.repeat(width) & ~np.isnan(actual),
         }
         time, kind = "row" if self.stamps is None else self.times.name, self.kind

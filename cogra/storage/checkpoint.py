@@ -9,7 +9,9 @@ import numpy as np
 from cogra.storage.archive import write_archive
 from cogra.storage.upgrades import AS_NEW, State
 
-__all__ = ["Checkpointable", "State", "describe", "restore_arrays"]
+__all__ = ["ATTACHED", "Checkpointable", "State", "describe", "restore_arrays"]
+
+ATTACHED = "attached."
 
 
 class Checkpointable(ABC):
@@ -51,7 +53,12 @@ class Checkpointable(ABC):
         ...     cogra.load(f"{folder}/model.cogra").horizon
         24
         """
-        write_archive(path, self, self._state(), describe)
+        self._save_with(path, {})
+
+    def _save_with(self, path: str | os.PathLike[str], attached: State) -> None:
+        """`attached` entries hold for this state only, so `load` leaves them out."""
+        entries = {ATTACHED + name: entry for name, entry in attached.items()}
+        write_archive(path, self, self._state() | entries, describe)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebuild, (type(self), self._config(), self._state())

@@ -3,18 +3,9 @@
 from typing import Any, Protocol
 
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import DTypeLike
 
 from cogra.compiled.jit import Floats, kernel
-
-Records = NDArray[np.void]
-Record = Any
-"""One entry of a structured array, whose fields compiled code reads as attributes."""
-
-
-def record_type(fields: list[tuple[Any, ...]]) -> np.dtype[Any]:
-    """Fields are attributes in Python too, unless named after an array's method, as `mean` is."""
-    return np.dtype((np.record, fields), align=True)
 
 
 class Allocate(Protocol):

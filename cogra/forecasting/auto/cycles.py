@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogra.compiled.jit import Floats, Ints, exact
-from cogra.forecasting.auto.basics import Record, Records, between, record_type
+from cogra.compiled.records import Record, Records, record_type
+from cogra.forecasting.auto.basics import between
 
 ROW = -1
 """The axis of a cycle that counts rows. The others are those of a place in the calendar."""

@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from cogra.compiled.jit import Floats, Ints, exact
+from cogra.compiled.records import Records
 from cogra.compiled.vectors import add_scaled, dot
-from cogra.forecasting.auto.basics import Allocate, Records, clip, ring_size, slot
+from cogra.forecasting.auto.basics import Allocate, clip, ring_size, slot
 from cogra.forecasting.auto.grouping import group_shape
 from cogra.forecasting.auto.lags import ADJUSTED, RAW, SUMS, regression_prior, standardize
 from cogra.forecasting.auto.least_squares import ERROR_LIMIT, RegressionScratch, absorb, find_gain

@@ -12,7 +12,8 @@ from statistics import NormalDist
 import numpy as np
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, Records, between, clip, confine, record_type
+from cogra.compiled.records import Record, Records, record_type
+from cogra.forecasting.auto.basics import between, clip, confine
 from cogra.forecasting.auto.mixing import charge, mix_type, reweigh, write_weights
 from cogra.forecasting.auto.sketch import (
     DEVIATION_PER_SIZE,

@@ -5,8 +5,9 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import Floats, Ints, exact
+from cogra.compiled.records import Record, Records, record_type
 from cogra.data.places import TICK
-from cogra.forecasting.auto.basics import Record, Records, record_type, slot
+from cogra.forecasting.auto.basics import slot
 
 LOOKBACK = record_type(
     [

@@ -7,9 +7,11 @@ of arrays that each is passed.
 import math
 
 from cogra.compiled.jit import Floats, Ints, concurrent, exact
+from cogra.compiled.records import Record, Records
 from cogra.compiled.vectors import copy
 from cogra.data.places import HOLIDAY
-from cogra.forecasting.auto.basics import Record, Records, between, confine, slot
+from cogra.forecasting.alerts import watch_row
+from cogra.forecasting.auto.basics import between, confine, slot
 from cogra.forecasting.auto.cycles import Seasons, season_at
 from cogra.forecasting.auto.direct import forecast_direct, learn_direct
 from cogra.forecasting.auto.distribution import settle
@@ -30,12 +32,14 @@ from cogra.forecasting.auto.recursive import (
     shock_of,
     write_response,
 )
+from cogra.forecasting.auto.sketch import LEVELS
 from cogra.forecasting.auto.smoothers import FADING_IN_A_GAP
 from cogra.forecasting.auto.state import State
 from cogra.forecasting.auto.steps import is_tried
 from cogra.forecasting.auto.waiting import expected_noise
 from cogra.forecasting.drift import read_drift, track_drift
-from cogra.forecasting.forecaster import Transcript
+from cogra.forecasting.exchange import Transcript
+from cogra.forecasting.signals import DRIFT, read_watch
 
 
 @concurrent
@@ -95,6 +99,8 @@ def follow_rows(
                     holidays[column], seasons, column, known, row, place, day_share, value
                 )
             expected = _stand_in(seasons, column, known, row, place, expected) - holiday
+            trial = scoring.trials[column, 0]  # the only one of the first step
+            _watch(known, value - holiday, expected, trial, row, holiday)
             usable = admit(reading, value - holiday, expected, event)
             raw, adjusted = work.outcomes[RAW, column], work.outcomes[ADJUSTED, column]
             write_outcomes(
@@ -156,12 +162,31 @@ def follow_rows(
                 steps, row + 1, ahead, coming, work.direct, every_step, outlook.means[column],
                 outlook.exog_shares[column], scratch,
             )  # fmt: skip
-        if len(transcript.drift):
-            read_drift(drift, transcript.drift[t])
+        if len(transcript.signals):
+            read_signals(columns, drift, transcript.signals[t])
         counters[0][0] += 1
         counters[1][0] += 1
     for h in range(len(steps)):
         copy(outlook.places[h], places[len(rows) * stamped + h])
+
+
+@exact
+def read_signals(columns: Records, drift: Floats, out: Floats) -> None:
+    read_drift(drift, out[DRIFT])
+    for column in range(len(columns)):
+        read_watch(columns[column]["watch"], column, out)
+
+
+@exact
+def _watch(
+    known: Record, value: float, expected: float, trial: Record, row: int, holiday: float
+) -> None:
+    """What is typical is the median at this place in earlier cycles, or of the last few rows."""
+    reading, sketch, typical = known.reading, trial.sketch, math.nan
+    if trial.rows == row + 1:
+        typical = sketch.usual + sketch.quantiles[len(LEVELS) // 2] - holiday
+    error = (value - expected) / math.sqrt(reading.gap + 1) if reading.started else math.nan
+    watch_row(known.watch, value, error, typical)
 
 
 @exact

@@ -4,8 +4,9 @@ import math
 from typing import NamedTuple
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Records
 from cogra.compiled.vectors import copy
-from cogra.forecasting.auto.basics import Allocate, Records
+from cogra.forecasting.auto.basics import Allocate
 from cogra.forecasting.auto.lags import push, standardize
 from cogra.forecasting.auto.readings import JUMP, READING, remembered, rescale, start
 from cogra.forecasting.auto.recursive import INPUT

@@ -3,8 +3,8 @@
 import numpy as np
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Record, Records
 from cogra.data.places import HOLIDAY, Cycle
-from cogra.forecasting.auto.basics import Record, Records
 from cogra.forecasting.auto.cycles import Seasons, profile_at
 from cogra.forecasting.auto.holidays import holiday_effect
 from cogra.forecasting.auto.smoothers import level_at

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cogra.compiled.jit import Floats, Ints
-from cogra.forecasting.forecaster import Transcript
+from cogra.forecasting.exchange import Transcript
 
 
 def spread(rows: Floats, at: Ints, ahead: int = 0) -> Floats:

@@ -5,7 +5,7 @@ hour. A holiday starts from what all holidays have done.
 """
 
 from cogra.compiled.jit import exact
-from cogra.forecasting.auto.basics import Records, record_type
+from cogra.compiled.records import Records, record_type
 
 HOLIDAYS = 64
 _ALL = 0

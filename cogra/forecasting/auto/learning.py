@@ -3,8 +3,9 @@
 import math
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Record, Records
 from cogra.data.places import HOLIDAY
-from cogra.forecasting.auto.basics import Record, Records, clip, confine, slot
+from cogra.forecasting.auto.basics import clip, confine, slot
 from cogra.forecasting.auto.cycles import profile_at, season_at
 from cogra.forecasting.auto.distribution import learn_distribution
 from cogra.forecasting.auto.history import keep

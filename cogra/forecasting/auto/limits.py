@@ -10,7 +10,8 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, between, confine, record_type
+from cogra.compiled.records import Record, record_type
+from cogra.forecasting.auto.basics import between, confine
 from cogra.forecasting.auto.readings import remembered
 
 EXTENT = record_type(

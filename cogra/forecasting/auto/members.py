@@ -1,8 +1,9 @@
 """Every member's forecast of one column at the knots, their mix, and the path between the knots."""
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Record, Records
 from cogra.data.places import HOLIDAY, TICK
-from cogra.forecasting.auto.basics import Record, Records, between, confine, slot
+from cogra.forecasting.auto.basics import between, confine, slot
 from cogra.forecasting.auto.earlier import SAMPLES, gather, write_echo
 from cogra.forecasting.auto.history import History
 from cogra.forecasting.auto.holidays import holiday_effect

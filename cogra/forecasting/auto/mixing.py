@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from cogra.compiled.jit import Floats, exact
-from cogra.forecasting.auto.basics import Record, Records, between, confine, record_type, slot
+from cogra.compiled.records import Record, Records, record_type
+from cogra.forecasting.auto.basics import between, confine, slot
 from cogra.forecasting.auto.steps import ANCHOR_RATIO
 
 _MEMORY, _MEMORY_A_STEP = 250.0, 100.0  # in rows

@@ -2,16 +2,18 @@
 
 import copy
 from collections.abc import Hashable, Iterator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from cogra.checks import LARGEST_SQUARABLE
 from cogra.compiled.jit import Floats, Ints
+from cogra.data.clock import Stretch
 from cogra.data.columns import Columns
 from cogra.data.frames import from_pandas
 from cogra.data.holidays import check_holidays
+from cogra.forecasting.alerts import DEFAULT_THRESHOLD
 from cogra.forecasting.auto import gaps
 from cogra.forecasting.auto.explanation import split_forecast
 from cogra.forecasting.auto.pool import MEMBERS, REPORTED
@@ -25,8 +27,9 @@ from cogra.forecasting.auto.settings import (
     stored_bounds,
 )
 from cogra.forecasting.auto.stream import Stream
-from cogra.forecasting.drift import read_drift
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Batch, Forecaster, Transcript
+from cogra.forecasting.auto.widening import carry_over
+from cogra.forecasting.exchange import NO_TRANSCRIPT, Batch, Transcript
+from cogra.forecasting.forecaster import Forecaster
 from cogra.optim.tracing import Tracer
 from cogra.storage.checkpoint import State, restore_arrays
 
@@ -56,6 +59,8 @@ class AutoForecaster(Forecaster):
         columns have no names. A side that is None is learned, and an infinite one is lifted.
     holidays
         A country or region whose public holidays matter, such as "US" or "DE-BY".
+    alert_threshold
+        The `anomaly` score that gives an `alert`. A lower one gives more.
 
     References
     ----------
@@ -73,6 +78,7 @@ class AutoForecaster(Forecaster):
 
     _kind = "AutoForecaster"
     _largest_value = LARGEST_SQUARABLE  # it only squares its inputs
+    _skips_stale_rows = True
 
     def __init__(
         self,
@@ -81,8 +87,9 @@ class AutoForecaster(Forecaster):
         period: Any = None,
         bounds: Any = None,
         holidays: str | None = None,
+        alert_threshold: float = DEFAULT_THRESHOLD,
     ) -> None:
-        super().__init__(horizon)
+        super().__init__(horizon, alert_threshold=alert_threshold)
         self._period = check_period(period)
         self._bounds = check_bounds(bounds)
         self._holidays = None if holidays is None else check_holidays(holidays)
@@ -194,16 +201,8 @@ class AutoForecaster(Forecaster):
             1 + transcript.forecasts.shape[1] // _STEPS_PER_CELL + transcript.bands.shape[2] // 4
         )
         most = max(_CELLS_PER_CALL // cells, 1 if index is None else _LEAST_STRETCH)
-        for given, at, places, cycles, _ in self._clock.lay_out(
-            index, len(rows), self.rows_seen, horizon, most, self._holidays
-        ):
+        for given, at, places, _, _ in self._lay_out(index, len(rows), most):
             length, start = int(at[-1]) + 1, given.start
-            if cycles != stream.calendar and stream.follow_calendar(cycles):
-                kept = min(stream.rows, stream.past.history.places.shape[1])
-                end = self.rows_seen + len(at)
-                stream.place_history(
-                    self._clock.places_before(kept + length, self._holidays, end)[:kept]
-                )
             if len(transcript.forecasts):
                 positions.append(stream.rows + at)
             if length == len(at):
@@ -223,6 +222,26 @@ class AutoForecaster(Forecaster):
         if positions:
             gaps.aim_at_rows(transcript, np.concatenate(positions))
         return True
+
+    def _learn_each(self, batch: Batch) -> Iterator[None]:
+        for given, at, places, _, _ in self._lay_out(batch.index, len(batch.rows), _LEAST_STRETCH):
+            rows, exog = (gaps.spread(part[given], at) for part in (batch.rows, batch.exog))
+            start = 0
+            for seen, stop in enumerate((at + 1).tolist(), self.rows_seen + 1):
+                ahead = places[start : stop + self._horizon]
+                self._stream.learn(rows[start:stop], exog[start:], ahead, NO_TRANSCRIPT)
+                self._counter[0], start = seen, stop
+                yield
+
+    def _lay_out(self, index: Any, count: int, most: int) -> Iterator[Stretch]:
+        """The clock's stretches, each once the stream goes by its calendar."""
+        stream, clock, holidays = self._stream, self._clock, self._holidays
+        for stretch in clock.lay_out(index, count, self.rows_seen, self._horizon, most, holidays):
+            if stretch.cycles != stream.calendar and stream.follow_calendar(stretch.cycles):
+                kept = min(stream.rows, stream.past.history.places.shape[1])
+                length, end = int(stretch.at[-1]) + 1, self.rows_seen + len(stretch.at)
+                stream.place_history(clock.places_before(kept + length, holidays, end)[:kept])
+            yield stretch
 
     def _aim(self, steps: int, exog: Floats) -> Iterator[tuple[Stream, slice, Ints, Floats]]:
         """Yield a stream, the stamps that it forecasts, their steps on its grid, and its exog.
@@ -260,15 +279,16 @@ class AutoForecaster(Forecaster):
             out[:, rows] = grid[-len(out) :, at]
         return bool(np.isfinite(out).all())
 
-    def _drift(self) -> Floats:
-        drift = np.empty(len(self._stream.state.columns))
-        read_drift(self._stream.state.drift, drift)
-        return drift
+    def _signals(self) -> Floats:
+        return self._stream.signals()
+
+    def _carry_over(self, narrower: Self) -> None:
+        carry_over(narrower._stream, self._stream)
 
     def _config(self) -> dict[str, Any]:
         optional = {"bounds": stored_bounds(self._bounds), "holidays": self._holidays}
         given = {name: value for name, value in optional.items() if value is not None}
-        return {"horizon": self._horizon, "period": self.period} | given
+        return {"horizon": self._horizon, "period": self.period} | given | super()._config()
 
     def _arrays(self) -> dict[str, Any]:
         return self._stream.entries() | self._stream.outline()

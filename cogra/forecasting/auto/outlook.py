@@ -1,9 +1,10 @@
 """From the outlook to what callers get: means and quantiles, with exogenous effects and bounds."""
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Record, Records
 from cogra.compiled.vectors import add_scaled
 from cogra.data.places import HOLIDAY
-from cogra.forecasting.auto.basics import Record, Records, clear, confine
+from cogra.forecasting.auto.basics import clear, confine
 from cogra.forecasting.auto.cycles import Seasons, season_at
 from cogra.forecasting.auto.distribution import draw, quantile_at, stretch
 from cogra.forecasting.auto.exogenous import AHEAD, Exogenous, is_unprecedented, rewind, take_exog

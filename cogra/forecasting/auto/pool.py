@@ -3,7 +3,8 @@
 import numpy as np
 
 from cogra.compiled.jit import exact
-from cogra.forecasting.auto.basics import Record, Records, between
+from cogra.compiled.records import Record, Records
+from cogra.forecasting.auto.basics import between
 from cogra.forecasting.auto.direct import Design
 from cogra.forecasting.auto.mixing import mix_type, reweigh
 

@@ -7,7 +7,8 @@ follow any shift or rescaling of a column.
 import math
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, clip, record_type
+from cogra.compiled.records import Record, record_type
+from cogra.forecasting.auto.basics import clip
 
 READING = record_type(
     [

@@ -6,8 +6,9 @@ Each job waits for a share of the rows that it reads, so that all cost a constan
 import math
 
 from cogra.compiled.jit import Floats, exact
+from cogra.compiled.records import Record, Records, record_type
 from cogra.compiled.vectors import copy
-from cogra.forecasting.auto.basics import Record, Records, clear, clip, confine, record_type, slot
+from cogra.forecasting.auto.basics import clear, clip, confine, slot
 from cogra.forecasting.auto.cycles import FOUND, Seasons, phase, season_at, sort_cycles
 from cogra.forecasting.auto.earlier import choose_lookbacks
 from cogra.forecasting.auto.history import History, kept_entries

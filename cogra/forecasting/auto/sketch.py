@@ -6,7 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from cogra.compiled.jit import Floats, exact
-from cogra.forecasting.auto.basics import Record, between, clear, confine, record_type
+from cogra.compiled.records import Record, record_type
+from cogra.forecasting.auto.basics import between, clear, confine
 from cogra.forecasting.auto.limits import is_one_signed
 
 _LOWER = (0.005, 0.025, 0.05, 0.1, 0.2, 0.3, 0.4)

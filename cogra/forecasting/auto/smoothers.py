@@ -9,7 +9,8 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, between, clip, record_type
+from cogra.compiled.records import Record, record_type
+from cogra.forecasting.auto.basics import between, clip
 
 _LEVEL_RATES = (1.0, 0.75, 0.5, 0.3, 0.17, 0.09, 0.04, 0.01)
 # For each smoother: the level's rate, the slope's as a share of that, and how the slope is damped.

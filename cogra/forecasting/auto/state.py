@@ -13,7 +13,9 @@ from numpy.typing import DTypeLike
 
 from cogra.checks import check_memory
 from cogra.compiled.jit import Floats
-from cogra.forecasting.auto.basics import Allocate, Records, record_type, ring_size
+from cogra.compiled.records import Records, record_type
+from cogra.forecasting.alerts import WATCH
+from cogra.forecasting.auto.basics import Allocate, ring_size
 from cogra.forecasting.auto.direct import Direct, new_direct
 from cogra.forecasting.auto.distribution import DRAWING, SPREAD, WAY_MIX, WAY_PRIORS
 from cogra.forecasting.auto.earlier import LOOKBACK, SAMPLES
@@ -46,6 +48,7 @@ COLUMN = record_type(
         ("agenda", AGENDA),
         ("smoothers", SMOOTHERS),
         ("recent", RECENT),
+        ("watch", WATCH),
         ("shortest", LOOKBACK),
         ("longest", LOOKBACK),
         ("memories", "f8", (2, SUMS + max(design.lags for design in DESIGNS.values()))),

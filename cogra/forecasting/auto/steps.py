@@ -11,7 +11,8 @@ import math
 import numpy as np
 
 from cogra.compiled.jit import exact
-from cogra.forecasting.auto.basics import Record, Records, record_type, ring_size
+from cogra.compiled.records import Record, Records, record_type
+from cogra.forecasting.auto.basics import ring_size
 
 KNOT = record_type(
     [

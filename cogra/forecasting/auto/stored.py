@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from cogra.compiled.jit import Floats
-from cogra.forecasting.auto.basics import Records
+from cogra.compiled.records import Records
 from cogra.forecasting.auto.exogenous import LEARNED
 from cogra.forecasting.auto.past import Past
 from cogra.forecasting.auto.state import State, regressions

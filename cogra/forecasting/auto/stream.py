@@ -14,7 +14,8 @@ from cogra.forecasting.auto.history import PLACE
 from cogra.forecasting.auto.past import depth_for, new_past, plan_cycles, replanned, with_room
 from cogra.forecasting.auto.state import new_state
 from cogra.forecasting.auto.stored import past_entries, profiles_in_use, state_entries
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Transcript
+from cogra.forecasting.exchange import NO_TRANSCRIPT, Transcript
+from cogra.forecasting.signals import SIGNALS
 from cogra.storage.checkpoint import State
 
 
@@ -72,8 +73,14 @@ class Stream:
     def forecast(self, exog: Floats, means: Floats, scores: Floats, quantiles: Floats) -> None:
         """Write the `means` as (steps, columns), and `quantiles` like them for each score."""
         bands = quantiles[None] if len(scores) else NO_TRANSCRIPT.bands
-        wanted = Transcript(means[None], bands, NO_TRANSCRIPT.drift, scores)
+        wanted = Transcript(means[None], bands, NO_TRANSCRIPT.signals, scores)
         self._run(self._no_rows, exog, self._no_places, wanted)
+
+    def signals(self) -> Floats:
+        signals = np.empty((SIGNALS, len(self.state.columns)))
+        arguments = self.state.columns, self.state.drift, signals
+        without_dispatch(engine.read_signals, *arguments)(*arguments)
+        return signals
 
     def _run(self, rows: Floats, exog: Floats, places: Floats, transcript: Transcript) -> None:
         kept = self.state, self.past, self._counters

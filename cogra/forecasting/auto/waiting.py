@@ -6,7 +6,8 @@ Members forecast changes from their origin's level, in its scales.
 import math
 
 from cogra.compiled.jit import exact, flush
-from cogra.forecasting.auto.basics import Record, between, record_type
+from cogra.compiled.records import Record, record_type
+from cogra.forecasting.auto.basics import between
 from cogra.forecasting.auto.pool import MEMBERS
 from cogra.forecasting.auto.sketch import SKETCH
 

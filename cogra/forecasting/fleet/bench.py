@@ -10,16 +10,13 @@ from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import Clock, Stretch
 from cogra.forecasting.auto.model import AutoForecaster
 from cogra.forecasting.auto.stored import past_entries
+from cogra.forecasting.exchange import NO_EXOG, Batch, Transcript
 from cogra.forecasting.fleet.cohorts import Cohort, Layout, Series, layout_of, pack, unpack
-from cogra.forecasting.forecaster import NO_EXOG, Batch, Forecaster, Transcript
-
-
-def unlearned(template: Forecaster) -> Forecaster:
-    return type(template)(**template._config())
+from cogra.forecasting.forecaster import Forecaster
 
 
 def model_of(template: Forecaster, series: Series) -> Forecaster:
-    model = unlearned(template)
+    model = template._unlearned()
     model._restore(series.state())
     return model
 
@@ -64,7 +61,7 @@ class Bench:
 
     def mount(self, numbers: Floats) -> None:
         self.model._counter[0] = self._rows
-        self.model._replay.rows[0] = -1  # the drift that was worked out is another series'
+        self.model._replay.rows[0] = -1  # the signals that were worked out are another series'
         self._port.fill(numbers)
 
     def learn(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogra.compiled.jit import Floats, Ints
+from cogra.data.leaps import count_standing
 from cogra.forecasting.fleet.axis import UNKNOWN
 from cogra.storage.checkpoint import State
 
@@ -33,6 +34,12 @@ class Cohort:
     """Between times that are plain numbers."""
     times: Ints | None = None
     """Of all rows, while it is young."""
+
+    def end_before(self, times: Ints) -> int:
+        """`last`, unless `times` go on from before a leap to it, which shows it to be mistyped."""
+        learned = [self.before_last, self.before_last, self.last][-self.entries["rows_seen"] :]
+        standing = count_standing(np.array(learned), times)
+        return learned[standing - 1] if standing else UNKNOWN
 
 
 class Series(NamedTuple):

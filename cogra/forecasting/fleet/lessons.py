@@ -10,13 +10,14 @@ from cogra.compiled.jit import Floats, Ints
 from cogra.data.columns import Columns
 from cogra.errors import DivergenceError
 from cogra.forecasting.auto.gaps import spread
+from cogra.forecasting.exchange import NO_TRANSCRIPT
 from cogra.forecasting.fleet.axis import Axis, count_rows
-from cogra.forecasting.fleet.bench import bench_for, model_of, unlearned
+from cogra.forecasting.fleet.bench import bench_for, model_of
 from cogra.forecasting.fleet.cohorts import YOUNG, Cohort, Series
 from cogra.forecasting.fleet.long_table import Names, Rows
 from cogra.forecasting.fleet.scores import Exam, Marker
 from cogra.forecasting.fleet.workers import in_batches
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster
+from cogra.forecasting.forecaster import Forecaster
 
 
 class Pupil(NamedTuple):
@@ -41,7 +42,7 @@ class Outcome(NamedTuple):
 
 
 def new_series(template: Forecaster, values: Names, exog: Names) -> Series:
-    model = unlearned(template)
+    model = template._unlearned()
     model._begin(Columns(len(values), values), Columns(len(exog), exog or None))
     bench = bench_for(model)
     cohort = bench.cohort(times=np.zeros(0, np.int64))
@@ -94,7 +95,7 @@ def teacher(template: Forecaster, axis: Axis, exam: Exam | None) -> Callable[[Le
             bench.model._counter[0] = rows_seen  # the last series may have stopped short
             before_last, last = np.append(latest, times)[-2:].tolist()
             cohort = bench.cohort(last=last, before_last=before_last, step=step)
-            if before.times is not None and rows_seen <= YOUNG:
+            if before.times is not None and rows_seen <= YOUNG and times[0] >= before.last:
                 cohort = dataclasses.replace(cohort, times=np.append(before.times, times))
             lesson.graduates.append(cohort)
         for key, series, cells in lesson.pupils:

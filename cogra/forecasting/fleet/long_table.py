@@ -1,6 +1,6 @@
 """Split a long table into its series."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,6 +51,14 @@ class LongTable:
             key: f"{spell(times[row])} comes before its last row, of {spell(highs[row])}"
             for key, row in self._firsts((lows < times) & (times < highs))
         }
+
+    def times_of(self, keys: Collection[Hashable]) -> Iterator[tuple[int, Ints]]:
+        """These series' numbers, each with its times in order."""
+        numbers = [number for number, key in enumerate(self.ids) if key in keys] if keys else []
+        rows = np.flatnonzero(np.isin(self._codes, numbers))
+        rows = rows[np.lexsort((self._times[rows], self._codes[rows]))]
+        parts = np.split(self._times[rows], self._codes[rows].searchsorted(numbers[1:]))
+        return zip(numbers, parts, strict=False)
 
     def split(
         self, names: Names, largest: float, ends: Sequence[int]

@@ -3,7 +3,7 @@
 import copy
 import json
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,10 +13,12 @@ from cogra.checks import check_count
 from cogra.compiled.jit import Floats
 from cogra.data.frames import Kind, from_pandas, to_pandas
 from cogra.errors import CheckpointError
+from cogra.forecasting.alerts import DEFAULT_THRESHOLD
+from cogra.forecasting.exchange import NO_TRANSCRIPT
 from cogra.forecasting.fleet import ids as id_codec
 from cogra.forecasting.fleet import stored
 from cogra.forecasting.fleet.axis import UNKNOWN, Axis
-from cogra.forecasting.fleet.bench import model_of, unlearned
+from cogra.forecasting.fleet.bench import model_of
 from cogra.forecasting.fleet.cohorts import Series
 from cogra.forecasting.fleet.ids import check_types, id_columns, in_order
 from cogra.forecasting.fleet.lessons import Lesson, new_series, plan_lessons, teacher
@@ -24,9 +26,11 @@ from cogra.forecasting.fleet.limits import check_size
 from cogra.forecasting.fleet.long_table import LongTable, Names, Rows
 from cogra.forecasting.fleet.outlooks import Answers, Question, Reader, by_cohort, forecasts_at
 from cogra.forecasting.fleet.scores import SCORES, Exam
+from cogra.forecasting.fleet.widening import widened
 from cogra.forecasting.fleet.workers import count_threads, work_through
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster
+from cogra.forecasting.forecaster import Forecaster
 from cogra.forecasting.levels import check_levels, interval_scores, quantile_scores
+from cogra.forecasting.signals import DRIFT, alerts_in, anomalies_in
 from cogra.storage.checkpoint import Checkpointable, State, describe
 
 _FAILURES_NAMED = 3
@@ -99,7 +103,7 @@ class Fleet(Checkpointable):
             raise ValueError(
                 "the template has learned rows, which no series would get; use a new one"
             )
-        self._template, [self._time] = unlearned(template), _names([time])
+        self._template, [self._time] = template._unlearned(), _names([time])
         self._id, self._chosen, self._exog = _names(id), _names(values), _names(exog)
         named = [*self._id, self._time, *self._chosen, *self._exog]
         if not self._id or len(set(named)) < len(named):
@@ -117,7 +121,7 @@ class Fleet(Checkpointable):
     @property
     def template(self) -> Forecaster:
         """A new model with the settings that every series has."""
-        return unlearned(self._template)
+        return self._template._unlearned()
 
     @property
     def ids(self) -> list[Hashable]:
@@ -141,7 +145,26 @@ class Fleet(Checkpointable):
     @property
     def drift(self) -> Any:
         """A table with each series' id, and for each column a number from 0 (steady) to 1."""
-        return self._signal(lambda model, _: model._drift())
+        return self._signal(lambda signals: signals[:, DRIFT])
+
+    @property
+    def anomaly(self) -> Any:
+        """Such a table of how new each series' last row was, from 0 to 1."""
+        return self._signal(lambda signals: anomalies_in(signals, self.alert_threshold))
+
+    @property
+    def alert(self) -> Any:
+        """Such a table of whether an incident began in each series' last row."""
+        return self._signal(lambda signals: alerts_in(signals, self.alert_threshold))
+
+    @property
+    def alert_threshold(self) -> float:
+        """The `anomaly` score that gives an `alert`. It is the template's, and may be changed."""
+        return self._template.alert_threshold
+
+    @alert_threshold.setter
+    def alert_threshold(self, threshold: float) -> None:
+        self._template.alert_threshold = threshold
 
     def __len__(self) -> int:
         return len(self._series)
@@ -345,15 +368,13 @@ class Fleet(Checkpointable):
             raise ValueError(f"{known[0]!r} has been learned already; backtest with a new Fleet")
         new = new_series(self._template, values, self._exog)
         check_size(self._series, table.ids, new)
+        if self._time is not None and self._series:
+            self._review(table, ends, new)
         rows = self._split(table, values + self._exog, ends)
         if self._exog:
             rows = [
                 (key, past) for key, own in rows if len((past := _past(own, len(values))).times)
             ]
-        if self._time is not None and self._series:
-            cohorts = (self._series.get(key, new).cohort for key in table.ids)
-            late = table.late([cohort.before_last for cohort in cohorts], ends)
-            _warn(late, len(table.ids), "have late rows, which were not learned")
         self._values, self._axis = values, table.axis
         self._table_kind, self._id_types = table.kind, table.id_types
         failures, scores = dict(table.faults), dict[Hashable, Floats]()
@@ -363,6 +384,23 @@ class Fleet(Checkpointable):
             self._unlearned |= failures
         _warn(failures, len(table.ids))
         return scores
+
+    def _review(self, table: LongTable, ends: list[int], new: Series) -> None:
+        """Warn of late rows. Where they show a series' last time to be mistyped, its end moves."""
+        cohorts = [self._series.get(key, new).cohort for key in table.ids]
+        late, mistyped = table.late([cohort.before_last for cohort in cohorts], ends), {}
+        for number, times in table.times_of(late):
+            if (end := cohorts[number].end_before(times)) != ends[number]:
+                mistyped[table.ids[number]], ends[number] = late.pop(table.ids[number]), end
+        _warn(late, len(table.ids), "have late rows, which were not learned", 5)
+        _warn(
+            mistyped, len(table.ids), "go on from before a last time that is taken as mistyped", 5
+        )
+
+    def _widen(self, names: Names) -> None:
+        self._series = widened(self._template, self._series, len(self._values), names)
+        self._values += names
+        self._chosen = self._values if self._chosen else ()
 
     def _teach(
         self, lessons: list[Lesson], exam: Exam | None, failures: dict[Hashable, str],
@@ -401,9 +439,13 @@ class Fleet(Checkpointable):
                 gathered.update(part)  # type: ignore[attr-defined]
         return [key for key in wanted if key in answers.values], answers
 
-    def _signal(self, question: Question) -> Any:
-        ids, answers = self._ask(question, 0, None, None)
-        cells = np.array([answers.values[key] for key in ids])
+    def _signals(self, ids: Any = None) -> tuple[list[Hashable], Floats]:
+        ids, answers = self._ask(lambda model, _: model._signals(), 0, None, ids)
+        return ids, np.array([answers.values[key] for key in ids])
+
+    def _signal(self, pick: Callable[[Floats], Any]) -> Any:
+        ids, signals = self._signals()
+        cells = pick(signals)
         return self._table(ids, 1, dict(zip(self._values, cells.T, strict=True)))
 
     def _forecast(
@@ -540,7 +582,8 @@ class Fleet(Checkpointable):
 
     def _settings_record(self, values: Names) -> State:
         order = "of the table" if self._time is None else "by time"
-        record = {"template": self._template, "exog": self._exog, "row order": order}
+        template = self._template._unlearned(alert_threshold=DEFAULT_THRESHOLD)  # states fit any
+        record = {"template": template, "exog": self._exog, "row order": order}
         record |= {"values": values} if values else {}
         return dict(json.loads(json.dumps(record, default=describe)))
 
@@ -559,9 +602,12 @@ def _past(rows: Rows, width: int) -> Rows:
 
 
 def _warn(
-    reasons: Mapping[Hashable, str], count: int, what: str = "failed, as fleet.failures lists"
+    reasons: Mapping[Hashable, str],
+    count: int,
+    what: str = "failed, as fleet.failures lists",
+    stacklevel: int = 4,
 ) -> None:
     if reasons:
         named = "; ".join(f"{key!r}: {reasons[key]}" for key in in_order(reasons)[:_FAILURES_NAMED])
         message = f"{len(reasons):,} of {count:,} series {what}. {named}"
-        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        warnings.warn(message, RuntimeWarning, stacklevel=stacklevel)

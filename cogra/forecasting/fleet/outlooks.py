@@ -11,12 +11,13 @@ from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import Clock
 from cogra.data.schedule import Schedule
 from cogra.errors import DivergenceError
+from cogra.forecasting.exchange import NO_EXOG
 from cogra.forecasting.fleet.axis import UNKNOWN, Axis, integers
 from cogra.forecasting.fleet.bench import bench_for, model_of
 from cogra.forecasting.fleet.cohorts import Cohort, Series
 from cogra.forecasting.fleet.long_table import Rows
 from cogra.forecasting.fleet.workers import in_batches
-from cogra.forecasting.forecaster import NO_EXOG, Forecaster
+from cogra.forecasting.forecaster import Forecaster
 
 Members = Sequence[tuple[Hashable, Series]]
 Question = Callable[[Forecaster, Floats], Floats]

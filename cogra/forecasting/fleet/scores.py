@@ -9,7 +9,8 @@ import pandas as pd
 from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import as_integers
 from cogra.errors import DivergenceError
-from cogra.forecasting.forecaster import NO_TRANSCRIPT, Forecaster, Transcript
+from cogra.forecasting.exchange import NO_TRANSCRIPT, Transcript
+from cogra.forecasting.forecaster import Forecaster
 from cogra.forecasting.naive import grid_of, naive_forecasts
 
 SCORES = ("scored", "mse", "mae", "bias", "size", "naive_mse", "naive_period", "coverage")
@@ -30,7 +31,7 @@ class Marker:
         shape = exam.steps, len(model.columns or ())
         bands = np.empty((count, 2, *shape)) if len(exam.scores) else NO_TRANSCRIPT.bands
         self.transcript = Transcript(
-            np.empty((count, *shape)), bands, NO_TRANSCRIPT.drift, exam.scores
+            np.empty((count, *shape)), bands, NO_TRANSCRIPT.signals, exam.scores
         )
         warmup = math.ceil(_UNSCORED_SHARE * count) if exam.warmup is None else exam.warmup
         self._origins = np.arange(min(max(warmup, 1), count), count - exam.steps + 1)

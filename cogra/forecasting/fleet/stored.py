@@ -14,7 +14,7 @@ import numpy as np
 from cogra.compiled.jit import Floats
 from cogra.errors import CheckpointError
 from cogra.forecasting.fleet import ids
-from cogra.forecasting.fleet.bench import bench_for, unlearned
+from cogra.forecasting.fleet.bench import bench_for
 from cogra.forecasting.fleet.cohorts import Cohort, Series
 from cogra.forecasting.fleet.long_table import Rows
 from cogra.forecasting.forecaster import Forecaster
@@ -76,7 +76,7 @@ def from_stored(
 def _upgraded(series: Series, version: int, template: Forecaster) -> Series:
     if version > upgrades.FORMAT_VERSION:
         raise CheckpointError(f"the state has format version {version}; upgrade cogra")
-    state, model = series.state(), unlearned(template)
+    state, model = series.state(), template._unlearned()
     upgrades.upgrade(version, template._description(), state)
     model._restore(state)
     bench = bench_for(model)

@@ -10,9 +10,9 @@ from cogra.compiled.jit import Floats, Ints, concurrent, flush, kernel
 from cogra.compiled.pointers import pin
 from cogra.compiled.vectors import copy, dot, span
 from cogra.convex.affine import apply, differentiate
-from cogra.forecasting.forecaster import Transcript
+from cogra.forecasting.exchange import Transcript
 from cogra.forecasting.intervals import Calibration, calibrate, write_band
-from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, Replay, replay_drift
+from cogra.forecasting.var.deferred_signals import ERRORS_KEPT, Replay, replay_signals
 from cogra.forecasting.var.explosion import LEEWAY
 from cogra.optim.calling import take_step
 from cogra.optim.step import Step
@@ -32,7 +32,7 @@ class Buffers(NamedTuple):
     outputs: Floats
     """A row for each of `OUTPUT_ROWS`."""
     errors: Floats
-    """A ring of the latest one-step errors, for the drift signal."""
+    """A ring of the latest one-step errors, for drift and alerts."""
     rows_seen: Ints
     interruptible: bool
     """Whether the rule is plain Python, after whose errors a model must go on as it was."""
@@ -154,8 +154,8 @@ def learn_rows_in_detail(
         if len(flight.params):
             _advance(flight, row_number, rows[t], exog[t:])
             calibrate(calibration, row_number, flight.errors)
-        if len(transcript.drift):
-            replay_drift(replay, buffers.errors, row_number + 1, transcript.drift[t])
+        if len(transcript.signals):
+            replay_signals(replay, buffers.errors, row_number + 1, transcript.signals[t])
     return True
 
 
@@ -165,11 +165,11 @@ def learn_rows_traced(
     replay: Replay, rows: Floats, exog: Floats, transcript: Transcript, score_weights: Floats,
 ) -> int:  # fmt: skip
     """`learn_rows_in_detail`, with a note of each step. Returns how many rows were learned."""
-    forecasts, bands, drift, scores = transcript
+    forecasts, bands, signals, scores = transcript
     for t in range(len(rows)):
         if not learn_rows_in_detail(
             step, buffers, flight, calibration, replay, rows[t : t + 1], exog[t:],
-            Transcript(forecasts[t:], bands[t:], drift[t:], scores), score_weights,
+            Transcript(forecasts[t:], bands[t:], signals[t:], scores), score_weights,
         ):  # fmt: skip
             return t
         note_step(step, notes, t)

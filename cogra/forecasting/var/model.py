@@ -2,22 +2,26 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from cogra.checks import check_choice, check_count, check_memory
 from cogra.compiled.jit import Floats, is_compiled, without_dispatch
-from cogra.forecasting.forecaster import NO_EXOG, NO_TRANSCRIPT, Forecaster, Transcript
+from cogra.forecasting.alerts import DEFAULT_THRESHOLD
+from cogra.forecasting.exchange import NO_EXOG, NO_TRANSCRIPT, Transcript
+from cogra.forecasting.forecaster import Forecaster
 from cogra.forecasting.intervals import (
     calibration_entries,
     new_calibration,
     score_weights,
     write_quantiles,
 )
+from cogra.forecasting.signals import SIGNALS
 from cogra.forecasting.var import loop
-from cogra.forecasting.var.deferred_drift import ERRORS_KEPT, new_replay, replay_drift
+from cogra.forecasting.var.deferred_signals import ERRORS_KEPT, new_replay, replay_signals
 from cogra.forecasting.var.explosion import ExplosionError, explodes
+from cogra.forecasting.var.widening import carry_over
 from cogra.optim.base import Optimizer, check_optimizer
 from cogra.optim.cogra import Cogra
 from cogra.optim.tracing import Notes, Tracer
@@ -42,6 +46,8 @@ class VAR(Forecaster):
         The most steps ahead that it can forecast.
     intervals
         Whether to calibrate intervals and quantiles, at about the cost of a forecast for each row.
+    alert_threshold
+        The `anomaly` score that gives an `alert`. A VAR judges by its last 512 to 1,024 errors.
 
     References
     ----------
@@ -66,8 +72,9 @@ class VAR(Forecaster):
         horizon: int = 1,
         *,
         intervals: bool = False,
+        alert_threshold: float = DEFAULT_THRESHOLD,
     ) -> None:
-        super().__init__(horizon)
+        super().__init__(horizon, alert_threshold=alert_threshold)
         self._lags = check_count("lags", lags, 0)
         self._optimizer = Cogra() if optimizer is None else check_optimizer(optimizer)
         check_choice("intervals", intervals, (False, True))
@@ -124,7 +131,7 @@ class VAR(Forecaster):
         )
 
     def _learn(self, rows: Floats, exog: Floats, transcript: Transcript) -> bool:
-        if not self._intervals and not len(transcript.drift):
+        if not self._intervals and not len(transcript.signals):
             return self._learn_rows(self._step, self._buffers, rows, exog, transcript.forecasts)
         return loop.learn_rows_in_detail(*self._in_detail(rows, exog, transcript))
 
@@ -180,10 +187,13 @@ class VAR(Forecaster):
         write_quantiles(self._calibration, self.rows_seen, scores, centre, out)
         return sound
 
-    def _drift(self) -> Floats:
-        drift = np.empty(self._buffers.outputs.shape[1])
-        replay_drift(self._replay, self._buffers.errors, self.rows_seen, drift)
-        return drift
+    def _signals(self) -> Floats:
+        signals = np.empty((SIGNALS, self._buffers.outputs.shape[1]))
+        replay_signals(self._replay, self._buffers.errors, self.rows_seen, signals)
+        return signals
+
+    def _carry_over(self, narrower: Self) -> None:
+        carry_over(narrower._arrays(), self._arrays(), self._lags)
 
     def _config(self) -> dict[str, Any]:
         return {
@@ -191,7 +201,7 @@ class VAR(Forecaster):
             "optimizer": self._optimizer,
             "horizon": self._horizon,
             "intervals": self._intervals,
-        }
+        } | super()._config()
 
     def _arrays(self) -> dict[str, Any]:
         return {

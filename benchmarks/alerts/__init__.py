@@ -1,0 +1,1 @@
+"""Alerts on the Numenta Anomaly Benchmark (NAB), and on generated streams."""
