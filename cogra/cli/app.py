@@ -103,17 +103,32 @@ def stream(
         float, option("--save-every", "SECONDS", "Time between checkpoints. Default: 5.", min=0)
     ] = 5,
     complete: shared.Complete = False,
+    alerts: Annotated[
+        bool, option("--alerts", None, "Add NAME_anomaly and NAME_alert, for the row just read.")
+    ] = False,
+    alert_threshold: Annotated[
+        float | None,
+        option("--alert-threshold", "SCORE", "Lower for more alerts. Default: 0.5."),
+    ] = None,
+    output_format: Annotated[
+        str | None, option("--format", "csv|jsonl", "Of the output. Default: as the input.")
+    ] = None,
     modelling: Modelling,
+    exog: shared.Exog = None,
     reading: Reading,
 ) -> None:
     """Read rows from standard input, and write a forecast after each."""
     with exit_codes("standard input"):
         from cogra.cli.inputs import spread_of, table_options
+        from cogra.cli.live import Streaming
         from cogra.cli.many.stream import run as run_many
         from cogra.cli.stream import run as run_one
 
         spread, run = spread_of(level, quantiles), run_many if reading.id else run_one
-        run(table_options(reading), modelling, spread, state, save_every, complete)
+        streaming = Streaming(
+            save_every, alerts or bool(alert_threshold), alert_threshold, output_format
+        )
+        run(table_options(reading, exog), modelling, spread, state, complete, streaming)
 
 
 @app.command()

@@ -1,4 +1,4 @@
-"""What a stream needs, for one series or many: its input, and checkpoints on time."""
+"""What a stream needs, for one series or many: input, output, and checkpoints on time."""
 
 import os
 import queue
@@ -6,15 +6,23 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from pathlib import Path
+from dataclasses import dataclass
 
 from cogra.cli.console import say, signals
+from cogra.cli.output import Part, header_csv, rows_csv, rows_json
+from cogra.tables.feed import Feed
 from cogra.tables.layout import Layout
-from cogra.tables.options import Options
-from cogra.tables.summary import describe_columns, describe_encoding, describe_left_out
+from cogra.tables.options import NotANumberError, Options, TableError
+from cogra.tables.summary import (
+    describe_columns,
+    describe_encoding,
+    describe_left_out,
+    describe_waiting,
+)
 from cogra.tables.text import Text
 
 _IDLE_SECONDS = 0.2
+_FAULTS_NAMED = 20
 
 
 class Saver:
@@ -31,16 +39,76 @@ class Saver:
                 self.has_news = False
             self._due = time.monotonic() + self._interval
 
+    def save_if_first(self) -> None:
+        if not self._due:
+            self.save()
+
     def save_if_due(self) -> None:
         if time.monotonic() >= self._due:
             self.save()
 
 
-def check_streamable(options: Options, state: Path | None) -> None:
-    if options.exog:
-        raise ValueError(f"{state} needs future --exog values; use cogra forecast")
+@dataclass(frozen=True)
+class Streaming:
+    """The options that only a stream has."""
+
+    save_every: float
+    alerts: bool
+    alert_threshold: float | None
+    format: str | None
+
+    def __post_init__(self) -> None:
+        if self.alert_threshold is not None and not 0 < self.alert_threshold < 1:
+            raise ValueError(
+                f"--alert-threshold must lie between 0 and 1, not {self.alert_threshold}"
+            )
+        if self.format not in (None, "csv", "jsonl"):
+            raise ValueError(f"--format takes 'csv' or 'jsonl', not {self.format!r}")
+
+
+class Writer:
+    """Writes CSV, with a new header when the names change, or JSON Lines."""
+
+    def __init__(self, wanted: str | None, text: Text) -> None:
+        self._as_json = wanted == "jsonl" if wanted else text.is_json
+
+    def begin(self, names: list[str], layout: Layout) -> None:
+        self._names, self._bare = names, len(layout.ids) if layout.time_kind == "count" else None
+        if not self._as_json:
+            sys.stdout.write(header_csv(names))
+
+    def write(self, part: Part) -> None:
+        as_json = self._as_json
+        sys.stdout.write(rows_json(self._names, part, self._bare) if as_json else rows_csv(part))
+        sys.stdout.flush()
+
+
+class Faults:
+    """Names the first few lines that cannot be read."""
+
+    def __init__(self) -> None:
+        self._count = 0
+        self.bad_value: TableError | None = None
+        """A value that is no number is no accident of writing, and may need an option."""
+
+    def __call__(self, error: TableError) -> None:
+        self._count += 1
+        if isinstance(error, NotANumberError):
+            self.bad_value = self.bad_value or error
+        if self._count <= _FAULTS_NAMED:
+            more = "; further ones are only counted" * (self._count == _FAULTS_NAMED)
+            say(f"skipped {error}{more}")
+
+
+def check_streamable(options: Options) -> None:
     if options.repeated in ("last", "mean"):
         raise ValueError("a stream cannot wait for later rows; use --repeated first or keep")
+
+
+def say_summary(phrases: list[str], feed: Feed) -> None:
+    say(", ".join([*phrases, *feed.phrases()]))
+    if feed.text.unfinished:
+        say(describe_waiting(feed.text.unfinished[1]))
 
 
 def say_understood(layout: Layout, text: Text) -> None:

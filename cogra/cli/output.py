@@ -2,8 +2,11 @@
 
 import csv
 import io
+import json
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +14,16 @@ import pandas as pd
 
 import cogra
 from cogra.cli.console import say
+from cogra.compiled.jit import Floats
 from cogra.data.clock import as_integers
+from cogra.forecasting.levels import interval_scores, quantile_scores
 from cogra.tables.layout import Layout
 from cogra.tables.summary import spell_stamps
 from cogra.tables.timeline import Grid, Position
 
 
-class Spread(NamedTuple):
+@dataclass(frozen=True)
+class Spread:
     """What is written after each forecast: the ends of an interval, and then quantiles."""
 
     level: float | None
@@ -28,6 +34,12 @@ class Spread(NamedTuple):
         ends = [] if self.level is None else ["_lower", "_upper"]
         return ends + [f"_q{np.format_float_positional(level)}" for level in self.quantiles]
 
+    @cached_property
+    def scores(self) -> Floats:
+        """The standard normal score of each."""
+        ends = [] if self.level is None else interval_scores(self.level)
+        return np.append(ends, quantile_scores(self.quantiles) if self.quantiles else [])
+
 
 class Part(NamedTuple):
     """Rows of results: columns of text, and after those (rows, columns) of numbers."""
@@ -36,10 +48,12 @@ class Part(NamedTuple):
     values: Any
 
 
-def forecast_names(layout: Layout, targets: list[str], spread: Spread) -> list[str]:
+def forecast_names(
+    layout: Layout, targets: list[str], spread: Spread, alerts: bool = False
+) -> list[str]:
     """The input's own names stay. One that is made from them yields to those, and gets a number."""
     names = layout.ids + ([layout.time.name] if layout.time else [])
-    taken, suffixes = {*names, *targets}, spread.suffixes
+    taken, suffixes = {*names, *targets}, spread.suffixes + ["_anomaly", "_alert"] * alerts
     for target in targets:
         names.append(target)
         for wanted in (target + suffix for suffix in suffixes):
@@ -49,9 +63,9 @@ def forecast_names(layout: Layout, targets: list[str], spread: Spread) -> list[s
     return names
 
 
-def forecast_part(stamps: list[str] | None, tables: list[Any]) -> Part:
-    """`tables` has the forecasts, and then their `Spread`, which goes beside each forecast."""
-    values = np.stack(tables, axis=-1)
+def forecast_part(stamps: Any, tables: Floats) -> Part:
+    """`tables` has the forecasts, and then each layer that goes beside them."""
+    values = tables.transpose(1, 2, 0)
     return Part([] if stamps is None else [stamps], values.reshape(len(values), -1))
 
 
@@ -65,6 +79,20 @@ def header_csv(names: list[str]) -> str:
 def rows_csv(part: Part) -> str:
     numbers = (map(_number, column) for column in part.values.T.tolist())
     return _csv(zip(*part.labels, *numbers, strict=True))
+
+
+def rows_json(names: list[str], part: Part, bare: int | None) -> str:
+    """JSON Lines, with null for what is unknown. The labels in column `bare` are numbers."""
+    labels = (
+        [label if column == bare else json.dumps(label) if label else "" for label in own]
+        for column, own in enumerate(part.labels)
+    )
+    numbers = (map(_number, column) for column in part.values.T.tolist())
+    keys = [f"{json.dumps(name)}: " for name in names]
+    return "".join(
+        "{" + ", ".join(key + (cell or "null") for key, cell in zip(keys, row, strict=True)) + "}\n"
+        for row in zip(*labels, *numbers, strict=True)
+    )
 
 
 def _csv(rows: Iterable[Sequence[str]]) -> str:

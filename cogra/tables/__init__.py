@@ -1,12 +1,13 @@
 """Read tables of numbers as people save them."""
 
 import os
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from cogra.tables.options import Options, TableError
+from cogra.tables.options import Options, TableError, count_of
 from cogra.tables.rows import Rows
 from cogra.tables.sources import Source
 from cogra.tables.table import Table
@@ -30,7 +31,7 @@ def read_table(
     header: int | None = None,
     sheet: str | None = None,
 ) -> pd.DataFrame:
-    r"""Read a CSV, TSV, gzip, Excel or Parquet file as the `cogra` command does.
+    r"""Read a CSV, TSV, JSON Lines, gzip, Excel or Parquet file as the `cogra` command does.
 
     The keywords are the command's options. One that is left as None is found from the file.
 
@@ -67,7 +68,8 @@ def read_table(
     -------
     pandas.DataFrame
         Float columns, oldest row first, with NaN for missing cells and for the rows of a gap.
-        The time, if there is any, is the index.
+        The time, if there is any, is the index. A row whose stamp is far from its neighbours is
+        left out, with a `RuntimeWarning`.
 
     Raises
     ------
@@ -106,6 +108,13 @@ def read_table(
         )
         with Path(path).open("rb") as file:
             table = Table(Source(file, options), options)
+        if table.strays:
+            warnings.warn(
+                f"{path}: {count_of(len(table.strays), 'row')} left out for a time stamp far from "
+                f"its neighbours, from line {min(table.strays)}",
+                RuntimeWarning,
+                stacklevel=2,
+            )
         return table.layout.frame(Rows.join(list(table.blocks(Position()).rows)))
     except TableError as error:
         error.args = (f"{path}: {error}",)

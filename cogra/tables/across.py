@@ -44,5 +44,5 @@ def find_across(body: Body, options: Options, hints: Hints) -> Across | None:
     if head is None or options.time is not None:
         return None
     top, timed = times_across(body.header, head, options, hints)
-    line = body.header.line or int(head.lines[0])
+    line = int(head.lines[0]) if body.header.line is None else body.header.line
     return Across(body, top, timed, line, options) if timed.any() else None

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 import numpy as np
 
 from cogra.tables.cells import Cells, Texts
 from cogra.tables.header import HEAD_ROWS, Header, Kind, classify, find_columns, find_header
+from cogra.tables.headings import Headings
+from cogra.tables.json_lines import HEADER_LINE
 from cogra.tables.notes import Notes
 from cogra.tables.options import Options, TableError
 from cogra.tables.stamps import TIME_NAME
@@ -19,21 +22,33 @@ _TOTAL = re.compile(
 
 
 class Body:
-    """The data in `chunks`, as wide as the header. `left_out` describes the latest pass."""
+    """The data in `chunks`, as wide as the header. `left_out` describes the latest pass.
 
-    def __init__(self, chunks: Iterable[Cells], options: Options) -> None:
+    Where a file's greatest `width` is given, the header has all the columns that later ones add.
+    """
+
+    def __init__(self, chunks: Iterable[Cells], options: Options, width: int = 0) -> None:
         self._chunks, self._options = chunks, options
         head = first_rows(chunk[(chunk.text != "").any(axis=1)] for chunk in chunks)
         if head is None:
             raise TableError("it is empty")
-        self.header: Header = find_header(head, options)
-        self.left_out = Notes()
+        self._headings = Headings(find_header(head, options), options.missing)
+        self.left_out, self._is_settled = Notes(), False
+        for chunk in chunks if width > len(self.header.labels) else ():
+            for row in self._headings.rows_in(chunk):
+                self._headings.follow(chunk.text[row])
+        self._is_settled = width > 0
+
+    @property
+    def header(self) -> Header:
+        return self._headings.header
 
     def __iter__(self) -> Iterator[Cells]:
         self.left_out = Notes()
+        self._headings.rewind()
         held: list[Cells] = []
         for chunk in self._chunks:
-            cells = Cells.join([*held, self.data_in(chunk)])
+            cells = Cells.join([*held, *self.sections(chunk)])
             held = [cells[-_FOOTER_ROWS:]]
             if len(cells) > _FOOTER_ROWS:
                 yield self.fitted(cells[:-_FOOTER_ROWS])
@@ -45,20 +60,25 @@ class Body:
         if end:
             yield self.fitted(last[:end])
 
-    def data_in(self, chunk: Cells) -> Cells:
-        header = self.header
-        chunk = chunk.widened(len(header.labels))
-        empty = (chunk.text == "").all(axis=1)
-        above = chunk.lines < header.first_data_line
-        again = np.zeros(len(chunk), dtype=bool)
-        if header.line is not None and any(re.search(r"[^\W\d]", name) for name in header.labels):
-            again = ~above & (chunk.text[:, 0] == header.labels[0])
-            again[again] = (chunk.text[again, : len(header.labels)] == header.labels).all(axis=1)
-        skipped = above & ~empty & (chunk.lines != header.line)
-        self.left_out.add_lines("line(s) above the data", chunk.lines[skipped])
+    def sections(self, chunk: Cells) -> Iterator[Cells]:
+        """The data between headers. In a stream, `header` may grow from one to the next."""
+        headings = self._headings
+        for start, stop in pairwise([-1, *headings.rows_in(chunk), len(chunk)]):
+            if start >= 0:
+                width, line = len(self.header.labels), int(chunk.lines[start])
+                headings.follow(chunk.text[start])
+                self.left_out.add_lines("repeated header(s)", [line] * bool(line))
+                if self._is_settled and len(self.header.labels) > width:
+                    raise TableError("it is a header with other columns; split the file here", line)
+            yield headings.placed(self._data_in(chunk[start + 1 : stop]))
+
+    def _data_in(self, cells: Cells) -> Cells:
+        empty = (cells.text == "").all(axis=1)
+        above = cells.lines < self.header.first_data_line
+        skipped = above & ~empty & (cells.lines != self.header.line)
+        self.left_out.add_lines("line(s) above the data", cells.lines[skipped])
         self.left_out.add("empty row(s)", np.count_nonzero(empty & ~above))
-        self.left_out.add_lines("repeated header(s)", chunk.lines[again])
-        return chunk.without(empty | above | again)
+        return cells.without(empty | above)
 
     def fitted(self, cells: Cells) -> Cells:
         """Cut rows to the header's width, which must lose nothing."""
@@ -95,6 +115,8 @@ class Body:
         return has_number or all(re.fullmatch(r"(?:\w(?:\S*\w)?)?", cell) for cell in row[ids])
 
     def _is_footer(self, row: Texts, above: Texts) -> bool:
+        if self.header.line == HEADER_LINE:
+            return False
         if self._options.id and self._is_of_a_series(row[: len(self.header.labels)]):
             return False
         stamp = "" if self.header.stamp_column is None else row[self.header.stamp_column]

@@ -9,6 +9,7 @@ import numpy as np
 
 from cogra.tables import dates
 from cogra.tables.cells import Cells, Ints, Texts, matches
+from cogra.tables.json_lines import HEADER_LINE
 from cogra.tables.numbers import NUMBER, is_marker, normalized
 from cogra.tables.options import Options, TableError, listing, quote
 from cogra.tables.stamps import TIME_NAME
@@ -78,6 +79,8 @@ def find_columns(option: str, wanted: Sequence[str], names: Sequence[str]) -> li
 
 def find_header(head: Cells, options: Options) -> Header:
     """Find the header in a file's first rows, of which none is empty."""
+    if head.lines[0] == HEADER_LINE:
+        return Header(list(head.text[0, head.text[0] != ""]), HEADER_LINE, 1, None)
     kinds = classify(head.text, options.missing)
     typed = (kinds == Kind.NUMBER) | (kinds == Kind.TIME)
     body = np.flatnonzero(typed.any(axis=1) if typed.any() else np.ones(len(head)))

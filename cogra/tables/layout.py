@@ -1,5 +1,6 @@
 """What each column of a table is for, and how its cells become numbers."""
 
+import copy
 import itertools
 import re
 from collections.abc import Iterable, Sequence
@@ -31,6 +32,7 @@ class Hints:
     """How earlier rows were read. It decides only what the file leaves open."""
 
     columns: Sequence[str] = ()
+    exog: Sequence[str] = ()
     decimal: str | None = None
     date_order: str | None = None
     across: bool = False
@@ -52,7 +54,7 @@ class Layout:
         live: bool = False,
     ) -> None:
         self._options, self._hints = options, hints
-        self._live = live
+        self._live, self._separator = live, separator
         self.all_names = names = header.names
         self.id_columns = ids = find_columns("--id", options.id, names)
         self.ids = [names[column] for column in ids]
@@ -78,7 +80,7 @@ class Layout:
         others = [column for column in range(len(names)) if column not in taken]
         targets = [column for column in chosen if column not in taken]
         if not chosen:
-            targets = self._numeric(body, head, header, others)
+            targets = self._numeric(body, head, header, others, True)
         if not targets:
             raise TableError(self._no_numbers(others))
         if len(targets + exog) > MAX_COLUMNS:
@@ -91,6 +93,21 @@ class Layout:
         self.values = Values(used, options, hints.decimal, separator)
         self.zoned: bool | None = None
         self.settle(body)
+
+    def widened(self, cells: Cells, header: Header) -> "Layout":
+        """With those of `header`'s further columns that `cells` show to be numeric."""
+        wider, names = copy.copy(self), header.names
+        wider.all_names, wider.left_out = names, copy.deepcopy(self.left_out)
+        further = list(range(len(self.all_names), len(names)))
+        columns, split = self.values.columns, len(self.targets)
+        new = (
+            [] if self._options.columns else wider._numeric([cells], cells, header, further, False)
+        )
+        new = new[: MAX_COLUMNS - len(columns)]
+        wider.targets = self.targets + [names[column] for column in new]
+        used = {column: names[column] for column in columns[:split] + new + columns[split:]}
+        wider.values = Values(used, self._options, self.values.decimal, self._separator)
+        return wider
 
     def settle(self, body: Iterable[Cells]) -> None:
         """Take the decimal mark and the order of dates from `body`, where they are still open."""
@@ -132,19 +149,22 @@ class Layout:
         """Whether the rows have time stamps, and not a count or no time at all."""
         return self.time_kind not in (None, "count")
 
+    def index(self, rows: Rows) -> pd.Index | None:
+        """Stamps that give an offset are in UTC."""
+        if self.time is None:
+            return None
+        if self.time_kind == "count":
+            return pd.Index(rows.wall / 1e6, name=self.time.name)
+        times = rows.instants.astype("datetime64[us]")
+        return pd.DatetimeIndex(times, tz="UTC" if self.zoned else None, name=self.time.name)
+
     def frame(self, rows: Rows) -> pd.DataFrame:
-        """The rows with their names. Stamps that give an offset are in UTC."""
-        index: pd.Index | None = None
-        if self.time and self.time_kind == "count":
-            index = pd.Index(rows.wall / 1e6, name=self.time.name)
-        elif self.time:
-            times = rows.instants.astype("datetime64[us]")
-            index = pd.DatetimeIndex(times, tz="UTC" if self.zoned else None, name=self.time.name)
-        return pd.DataFrame(rows.values, index=index, columns=self.targets + self.exog)
+        return pd.DataFrame(rows.values, self.index(rows), self.targets + self.exog)
 
     def _numeric(
-        self, body: Iterable[Cells], head: Cells, header: Header, columns: list[int]
+        self, body: Iterable[Cells], head: Cells, header: Header, columns: list[int], needed: bool
     ) -> list[int]:
+        """If some are `needed`, IDs will do where there are no others."""
         kinds = _column_kinds(body, columns, self._options.missing)
         known = {name.casefold() for name in self._hints.columns}
         for column, kind in kinds.items():
@@ -160,7 +180,7 @@ class Layout:
             if self.all_names[column].casefold() in known
             or not _is_identifier(self.all_names[column], head.text[:, column])
         ]
-        numeric = measured or numeric
+        numeric = measured or numeric * needed
         for column in sorted(set(columns) - set(numeric)):
             unused = "ID" if header.labels[column] else "unnamed"
             reason = {Kind.EMPTY: "empty", Kind.NUMBER: unused}.get(kinds[column], "text")
@@ -205,13 +225,13 @@ def times_across(
 
     Statistics offices often give a column to each year, and a row to each series.
     """
-    top = np.array(header.labels, dtype=object) if header.line else head.text[0]
+    top = np.array(header.labels, dtype=object) if header.line is not None else head.text[0]
     years, dates = matches(to_arrow(top), r"(?:19|20)\d\d"), classify(top, ()) == Kind.TIME
     if dates.sum() > max(3, len(top) / 2):
         return top, dates
     if _counts_by_one(top[years]):
         return top, years
-    dates = matches(normalized(top), DATE) & dates & bool(header.line)
+    dates = matches(normalized(top), DATE) & dates & (header.line is not None)
     if hints.across:
         return top, dates if dates.any() else years
     # A stream's first row cannot show whether its label ever comes again.

@@ -1,43 +1,40 @@
-"""Rows that arrive one at a time, and must be understood without looking ahead."""
+"""One series whose rows arrive one at a time."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
-from cogra.tables.body import Body
-from cogra.tables.cells import Cells
-from cogra.tables.layout import Hints, Layout
+import numpy as np
+
+from cogra.data.track import Track, follow
+from cogra.tables.feed import Feed
+from cogra.tables.gate import Gate, Learned, New, Retraction
 from cogra.tables.notes import Notes
-from cogra.tables.options import Options, TableError
 from cogra.tables.rows import Rows
-from cogra.tables.text import Text
-from cogra.tables.timeline import RECENT, Grid, Position, Timeline
+from cogra.tables.timeline import Grid, Position, Timeline
+
+_ROWS_AT_ONCE = 4096
+
+
+class Announced(NamedTuple):
+    """Rows with exogenous values alone, for times to come."""
+
+    rows: Rows
 
 
 class LiveTable:
-    """Waits for the first row of data. Iterate for each row, and pass it to `blocks`."""
+    """Iterate for what has arrived, and pass the rows that are `New` to `place`."""
 
     def __init__(
-        self,
-        blocks: Iterable[bytes],
-        options: Options,
-        hints: Hints,
-        position: Position,
-        growing: bool,
+        self, feed: Feed, position: Position, repeated: str | None, say: Callable[[str], object]
     ) -> None:
-        self.text = Text(blocks, options, live=True, growing=growing)
-        self.notes = Notes()
-        chunks = iter(self.text)
-        start = list(itertools.islice(chunks, 1))
-        self._body = body = Body(start, options)
-        head = body.data_in(start[0])
-        self.layout = Layout([head], body.header, options, hints, self.text.separator, live=True)
-        self._parsed = self._parse_all(itertools.chain([head], map(body.data_in, chunks)))
-        self._first = list(itertools.islice(self._parsed, 1))  # it shows the kind of stamps
-        zoned = bool(self.layout.zoned)
-        track = position.followed((), zoned) if self.layout.is_dated else None
-        grid = Grid(position.recent, position.offset, track)
-        self._timeline = Timeline(position, grid, zoned, options.repeated, self.notes)
+        self._feed = feed
+        parsed = feed.parsed(lambda cells, notes: feed.layout.parse(cells, notes, Notes()))
+        first = list(itertools.islice(parsed, 1))  # it shows the kind of stamps
+        self._parsed, self._zoned = itertools.chain(first, parsed), bool(feed.layout.zoned)
+        self._gate = Gate(position, self._zoned, repeated, feed.notes, say)
+        self._resume(position)
 
     @property
     def grid(self) -> Grid:
@@ -45,45 +42,47 @@ class LiveTable:
 
     @property
     def position(self) -> Position:
-        """The position after the last row that was passed to `blocks`."""
-        return self._timeline.position
+        """After the last rows that `place` gave."""
+        track = self._track.to_json() if self._feed.layout.is_dated else None
+        return replace(self._timeline.position, track=track, doubted=self._gate.doubted)
 
-    def phrases(self) -> list[str]:
-        """What has been noticed so far."""
-        return self.notes.phrases() + [f"left out {p}" for p in self._body.left_out.phrases()]
+    def __iter__(self) -> Iterator[New | Learned | Retraction | Announced]:
+        for rows in self._parsed:
+            layout = self._feed.layout
+            absent = np.isnan(rows.values)
+            ahead = absent[:, : len(layout.targets)].all(axis=1) & ~absent.all(axis=1)
+            for start, stop in itertools.pairwise([0, *np.flatnonzero(np.diff(ahead)) + 1, None]):
+                if ahead[start]:
+                    yield Announced(rows[start:stop])
+                elif layout.time:
+                    yield from self._gate.sort(rows[start:stop])
+                else:
+                    yield New(rows[start:stop])
+        self._gate.set_aside()
 
-    def __iter__(self) -> Iterator[Rows]:
-        for rows in itertools.chain(self._first, self._parsed):
-            rows = self._timeline.unlearned(rows)
-            yield from (rows[row : row + 1] for row in range(len(rows)))
+    def retract(self, count: int) -> None:
+        self._resume(self.position.without(count))
 
-    def blocks(self, row: Rows) -> list[Rows]:
-        """Move past `row`, and return it after the missing rows of any gap before it."""
-        timeline, placed = self._timeline, [row]
-        if self.layout.time:
-            position, wall, track = timeline.position, int(row.wall[0]), None
-            if self.layout.is_dated:
-                track = position.followed([row], bool(self.layout.zoned))
-                timeline.position = replace(position, track=track.to_json())
-            if position.recent and wall != timeline.grid.after(position, 1)[0]:
-                timeline.grid = Grid([*position.recent, wall][-RECENT:], int(row.offset[0]), track)
-            placed = list(timeline.advance(row))
-        timeline.position = replace(timeline.position, rows=timeline.position.rows + 1)
-        return placed
+    def place(self, rows: Rows, most: int) -> Iterator[Rows]:
+        """Move past `rows`, `most` at a time, and give them with the missing rows of any gaps.
 
-    def _parse_all(self, chunks: Iterable[Cells]) -> Iterator[Rows]:
-        for cells in chunks:
-            yield from self._parse(cells)
+        Each part has one `grid`, which no later stamp has had a say in.
+        """
+        timeline = self._timeline
+        for start in range(0, len(rows), most):
+            some = rows[start : start + most]
+            for part in self._under_one_grid(some) if self._feed.layout.time else [some]:
+                placed = [*timeline.advance(part)] if self._feed.layout.time else [part]
+                position = timeline.position
+                timeline.position = replace(position, rows=position.rows + len(part))
+                yield Rows.join(placed)
 
-    def _parse(self, cells: Cells) -> Iterator[Rows]:
-        """The rows before a bad line are good, and come before its error."""
-        if not len(cells):
-            return
-        try:
-            fitted = self._body.fitted(cells)
-            self.layout.settle([fitted])
-            rows = self.layout.parse(fitted, self.notes, self._body.left_out)
-        except TableError as error:
-            yield from self._parse(cells[cells.lines < (error.line or 0)])
-            raise
-        yield rows
+    def _under_one_grid(self, rows: Rows) -> Iterator[Rows]:
+        for run in follow(self._track, rows.wall, rows.instants, self._zoned, 0, _ROWS_AT_ONCE):
+            self._track, self._timeline.grid = run.track, Grid.of(run.track.schedule)
+            yield rows[run.start : run.start + len(run.at)]
+
+    def _resume(self, position: Position) -> None:
+        self._track: Track = position.followed((), self._zoned)
+        grid, notes = Grid.of(self._track.schedule), self._feed.notes
+        self._timeline = Timeline(position, grid, self._zoned, "keep", notes, strict=False)

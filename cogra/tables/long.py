@@ -36,7 +36,9 @@ class LongTable:
     ) -> None:
         self.source, options = source, source.completed(options)
         # In a table with dates across, too, a last row may have any name.
-        body = Body(source.cells, dataclasses.replace(options, id=options.id or ["1"]))
+        body = Body(
+            source.cells, dataclasses.replace(options, id=options.id or ["1"]), source.width
+        )
         hints = hints or Hints()
         across = find_across(body, options, hints)
         if not (across or options.id):

@@ -45,6 +45,10 @@ class TimeAcrossError(TableError):
     """The table has a column for each time, so it is not one series."""
 
 
+class NotANumberError(TableError):
+    """A cell in a column of numbers holds something else."""
+
+
 class RepeatedStampError(TableError):
     """Two rows of one series have the same time."""
 

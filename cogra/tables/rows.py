@@ -41,6 +41,10 @@ class Rows:
     def with_values(self, values: NDArray[np.float64]) -> "Rows":
         return replace(self, values=values)
 
+    def numbered(self, first: int) -> "Rows":
+        """With numbers for stamps."""
+        return replace(self, wall=first + np.arange(len(self)))
+
     @staticmethod
     def join(chunks: Sequence["Rows"]) -> "Rows":
         parts = zip(*((c.values, c.lines, c.wall, c.offset) for c in chunks), strict=True)

@@ -53,11 +53,11 @@ class SeriesParser:
     """Parses a long table's cells, and numbers its series as they appear."""
 
     def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+        self.layout = layout
         self.numbers: dict[Id, int] = defaultdict(count().__next__)
 
     def number(self, cells: Cells, notes: Notes) -> Ints:
-        layout, text = self._layout, cells.text[:, self._layout.id_columns]
+        layout, text = self.layout, cells.text[:, self.layout.id_columns]
         empty = text == ""
         if (nameless := empty.all(axis=1)).any():
             message = f"{listing(layout.ids)} is empty; every row needs its id"
@@ -74,7 +74,7 @@ class SeriesParser:
 
     def parse(self, cells: Cells, series: Ints, notes: Notes, left_out: Notes) -> LongRows:
         """The notes are added to only if no row is at fault."""
-        layout, own, own_left_out = self._layout, Notes(), Notes()
+        layout, own, own_left_out = self.layout, Notes(), Notes()
         rows = layout.parse(cells, own, own_left_out)
         if layout.time_kind == "count" and (broken := rows.wall % SECOND != 0).any():
             message = "with --id, time that is a count must be in whole numbers"

@@ -52,13 +52,17 @@ class Source:
         else:
             if start.startswith(b"\x1f\x8b"):
                 blocks, growing = _unzipped(blocks), False
-            chunks = self.text = Text(blocks, options, live=False, growing=growing)
+            chunks = self.text = Text(blocks, options, growing=growing)
         self.cells: Spool[Cells] = Spool()
+        self.width = 0
         for chunk in chunks:
             self.cells.append(chunk)
+            self.width = max(self.width, chunk.text.shape[1])
 
     def completed(self, options: Options) -> Options:
         """`options`, with what this kind of file leaves no doubt about."""
+        if self.text and self.text.is_json:
+            return dataclasses.replace(options, decimal=options.decimal or ".")
         return dataclasses.replace(options, header=1, decimal=".") if self.parquet else options
 
     def as_typed(self, cells: Cells, columns: list[int]) -> Cells:

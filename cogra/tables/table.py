@@ -9,16 +9,18 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
+from cogra.data.leaps import count_standing
 from cogra.data.track import Track
 from cogra.tables import order
 from cogra.tables.body import Body
-from cogra.tables.cells import Cells, Spool
+from cogra.tables.cells import Cells, Mask, Spool
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.notes import Notes
 from cogra.tables.options import Options, RepeatedStampError, TableError, count_of
 from cogra.tables.rows import Rows
 from cogra.tables.sources import Source
 from cogra.tables.stacking import doubt_one_series, explain_repeat
+from cogra.tables.strays import SET_ASIDE, last_credible_in, out_of_line
 from cogra.tables.timeline import RECENT, Grid, Position, Timeline
 
 _LONG_SILENCE = 50
@@ -50,7 +52,8 @@ class Table:
         if source.text and source.text.unfinished:
             text, line = source.text.unfinished
             # Such a file is written anew each time, and ends in its oldest row.
-            if self.newest_first and (last := source.text.split([text], line)) is not None:
+            is_rewritten = self.newest_first and not source.text.is_json
+            if is_rewritten and (last := source.text.split([text], line)) is not None:
                 cells.append(last)
                 self._understand(cells)
             else:
@@ -63,7 +66,35 @@ class Table:
         """Whether the file still has every row that was learned up to `position`."""
         if self.layout.time is None:
             return self.rows >= position.rows
-        return position.first == self.first and self._rows_through(position) >= position.rows
+        if position.first is None:
+            return False
+        has_first = any((chunk.instants == position.first).any() for chunk in self._observed())
+        earlier = self._rows_through(Position(latest=position.first - 1))
+        return has_first and self._rows_through(position) - earlier >= position.rows
+
+    def count_mistyped(self, position: Position) -> int:
+        """How many of the last rows that were learned have stamps which this file belies."""
+        learned = np.array(position.recent, np.int64) - position.offset
+        own = np.array(self._recent) - self.last_row.offset[0]
+        return len(learned) - count_standing(learned, own)
+
+    def learned(self, position: Position) -> Iterator[Rows]:
+        """The rows up to `position`, as a model would get them now, but for gaps.
+
+        Without a time column, they are stamped with their numbers.
+        """
+        if self.layout.time is None:
+            start = 0
+            for chunk in _between(self._chunks, 0, min(position.rows, self.rows)):
+                yield chunk.numbered(start)
+                start += len(chunk)
+            return
+        chunks, repeated = self._observed(), self._options.repeated
+        if repeated in ("first", "last", "mean"):
+            excused = self._timeline(position, self.grid, Notes()).clocks_went_back
+            chunks = order.merged(chunks, repeated, excused, Notes())
+        for chunk in chunks if position.latest is not None else ():
+            yield chunk[chunk.instants <= (position.latest or 0)]
 
     def rewrites(self, position: Position) -> bool:
         """Whether the file has late rows before `position`, or shows another schedule."""
@@ -95,7 +126,7 @@ class Table:
                 survey.advance(rows)
         except RepeatedStampError as error:
             raise explain_repeat(
-                error, Body(self.source.cells, self._options), self.layout
+                error, Body(self.source.cells, self._options, self.source.width), self.layout
             ) from None
         stored = track.to_json() if track else None
         end = dataclasses.replace(survey.position, rows=position.rows + unlearned, track=stored)
@@ -119,11 +150,13 @@ class Table:
         return known[:steps]
 
     def _understand(self, cells: Iterable[Cells]) -> None:
-        body = Body(cells, self._options)
+        body = Body(cells, self._options, self.source.width)
         separator = self.source.text.separator if self.source.text else None
         self.header = body.header
         self.layout = layout = Layout(body, body.header, self._options, self._hints, separator)
         self._notes, self.newest_first = Notes(), False
+        self.strays: list[int] = []
+        """The lines that were set aside."""
         self.doubt = doubt_one_series(body, layout) if self._options.time is None else None
         parsed: Spool[Rows] = Spool()
         for chunk in body:
@@ -133,9 +166,22 @@ class Table:
         self._chunks: Iterable[Rows] = parsed
         if layout.time and not order.is_ordered(parsed, bool(layout.zoned)):
             rows = Rows.join(list(parsed))
+            rows = self._without(rows, out_of_line(rows.instants, bool(self._options.repeated)))
             self.newest_first = order.is_newest_first(rows)
             rows = rows[::-1] if self.newest_first else rows
             self._chunks = [order.in_order(rows, bool(layout.zoned), self._notes)]
+        if layout.time:
+            last = last_credible_in(self._chunks)
+            if any(chunk.instants.max() > last for chunk in self._chunks):
+                credible: Spool[Rows] = Spool()
+                for rows in self._chunks:
+                    credible.append(self._without(rows, rows.instants > last))
+                self._chunks = credible
+
+    def _without(self, rows: Rows, strays: Mask) -> Rows:
+        self.strays += rows.lines[strays].tolist()
+        self._notes.add_lines(SET_ASIDE, rows.lines[strays])
+        return rows[~strays]
 
     def _take_stock(self) -> None:
         width = len(self.layout.targets)
@@ -199,7 +245,6 @@ class Table:
                 f"it has {count_of(self.rows, 'row')} and no time column, and the checkpoint has "
                 f"learned {position.rows:,}; give the whole file, or pipe new rows to cogra stream"
             )
-        notes.add("row(s) already learned", position.rows)
         rows = _between(self._chunks, position.rows, self.rows)
         return Blocks(rows, dataclasses.replace(position, rows=self.rows), self.grid, notes)
 

@@ -1,10 +1,10 @@
-"""Delimited text: from bytes to cells, a chunk at a time."""
+"""Text: from bytes to cells, a chunk at a time."""
 
 import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 from cogra.tables.cells import Cells, Ints, Texts, to_arrow
 from cogra.tables.decoding import Decoder
 from cogra.tables.header import HEAD_ROWS, Kind, classify
+from cogra.tables.json_lines import JsonLines, is_json, is_whole_object
 from cogra.tables.options import MAX_COLUMNS, Options, TableError
 
 _LONGEST_ROW = 2**22
@@ -25,18 +26,27 @@ _strip = np.frompyfunc(str.strip, 1, 1)
 
 
 class Text:
-    """The cells of a stream of bytes. `live` input is passed on as soon as it has a row of data.
+    """The cells of a stream of bytes, which is delimited text or JSON Lines.
 
-    With `growing`, a last line that may be half-written is kept back in `unfinished`.
+    With `growing`, a last line that may be half-written is kept back in `unfinished`. With
+    `on_fault` the input is live: it is passed on as soon as it has a row of data, and a line that
+    cannot be split is left out. Its JSON may lack the `expected` keys at first.
     """
 
     def __init__(
-        self, blocks: Iterable[bytes], options: Options, *, live: bool, growing: bool
+        self,
+        blocks: Iterable[bytes],
+        options: Options,
+        *,
+        growing: bool,
+        on_fault: Callable[[TableError], object] | None = None,
+        expected: Sequence[str] = (),
     ) -> None:
-        self._options, self._live, self._growing = options, live, growing
+        self._options, self._live, self._growing = options, on_fault is not None, growing
+        self._on_fault, self._expected = on_fault or _raise, expected
         self._count = 0
-        self.separator = _chosen_separator(options.separator)
-        self.decoder = Decoder(blocks, options.encoding, live=live, growing=growing)
+        self.separator, self.is_json = _chosen_separator(options.separator), False
+        self.decoder = Decoder(blocks, options.encoding, live=self._live, growing=growing)
         self.unfinished: tuple[str, int] | None = None
 
     def __iter__(self) -> Iterator[Cells]:
@@ -44,8 +54,19 @@ class Text:
         head: list[str] = []
         for batch in batches:
             head += batch
-            if len(head) >= HEAD_ROWS or (self._live and self._ends_in_data(head)):
+            self.is_json = is_json(head)
+            if self.is_json or len(head) >= HEAD_ROWS or (self._live and self._ends_in_data(head)):
                 break
+        split = self._split_json if self.is_json else self._split_delimited
+        yield from split(head, batches)
+
+    def _split_json(self, head: list[str], batches: Iterator[list[str]]) -> Iterator[Cells]:
+        objects, first = JsonLines(self._expected, self._on_fault), 1
+        for batch in itertools.chain([head], batches):
+            yield from objects.split(batch, first)
+            first += len(batch)
+
+    def _split_delimited(self, head: list[str], batches: Iterator[list[str]]) -> Iterator[Cells]:
         if head and (declared := re.fullmatch(r'"?sep=(.)"?', head[0], re.I)):
             self.separator, head[0] = self.separator or declared[1], ""
         self.separator = self.separator or _find_separator(head[:HEAD_ROWS])
@@ -53,6 +74,8 @@ class Text:
         first = 1
         for batch in itertools.chain([head], batches):
             pending += batch
+            if self._live:
+                self._drop_cut_quotes(pending, first, head[-1] if head else "")
             if pending and (cells := self.split(pending, first)) is not None:
                 yield cells
                 first, pending = first + len(pending), []
@@ -103,6 +126,18 @@ class Text:
             fields = np.add.reduceat(fields, starts) - breaks - quoted
         return Cells(_strip(cells), first + starts, fields)
 
+    def _drop_cut_quotes(self, lines: list[str], first: int, row: str) -> None:
+        """Empty each line that ends within quotes, if the next is as whole as `row`."""
+        separator = self.separator or _ONE_COLUMN
+        for number, (line, after) in enumerate(itertools.pairwise(lines)):
+            if (
+                line.count('"') % 2
+                and not after.count('"') % 2
+                and _are_alike(row, after, separator)
+            ):
+                self._on_fault(TableError("it ends within quotation marks", first + number))
+                lines[number] = ""
+
     def _lines(self) -> Iterator[list[str]]:
         rest, recent = "", [""]
         for decoded in self.decoder:
@@ -121,6 +156,8 @@ class Text:
 
     def _ends_like(self, line: str, others: list[str]) -> bool:
         """Whether every line ends in a way that a cut would show, and this one does too."""
+        if is_whole_object(line):
+            return True
         separator = self.separator or _find_separator(others)
 
         def ending(line: str) -> tuple[int, str] | None:
@@ -129,7 +166,7 @@ class Text:
             return (len(fields), re.sub(r"\d", "0", end[0])) if end else None
 
         endings = {ending(other) for other in [line, *others]}
-        return len(others) >= 5 and len(endings) == 1 and None not in endings
+        return not self.is_json and len(others) >= 5 and len(endings) == 1 and None not in endings
 
     def _ends_in_data(self, lines: list[str]) -> bool:
         separator = self.separator or _find_separator(lines)
@@ -139,6 +176,10 @@ class Text:
         kinds = classify(np.array(rows[-1], dtype=object), self._options.missing)
         under_header = len(rows) > 1 and len(rows[-2]) == len(rows[-1])
         return Kind.NUMBER in kinds and (under_header or Kind.TEXT not in kinds)
+
+
+def _raise(error: TableError) -> None:
+    raise error
 
 
 def _count_fields(lines: list[str], separator: str) -> Ints:

@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from cogra.data.daylight import in_repeated_hour
+from cogra.data.leaps import is_usual, last_credible
 from cogra.data.timestep import HOUR, SECOND
 from cogra.tables.cells import Mask
 from cogra.tables.layout import Layout
 from cogra.tables.notes import Notes
 from cogra.tables.order import merge_runs
 from cogra.tables.series import Batch, Id, LongRows
+from cogra.tables.strays import SET_ASIDE
 
 
 def tidy(
@@ -19,6 +21,8 @@ def tidy(
 ) -> Batch:
     """`long` is in the file's order. Without a time column, a series' rows count from 1."""
     long = long[np.lexsort((long.rows.instants, long.series))]
+    if layout.time:
+        long = _without_strays(long, notes)
     starts = long.series.searchsorted(long.series)
     if layout.time is None:
         wall = (np.arange(len(long)) - starts + 1) * SECOND
@@ -45,6 +49,18 @@ def tidy(
     past, future = _past_and_future(long[sound[long.series]], len(ids), layout)
     notes.add("future row(s) of exogenous values", len(future))
     return Batch(ids, past, future, faults)
+
+
+def _without_strays(long: LongRows, notes: Notes) -> LongRows:
+    """Those at a series' end. Elsewhere a mistyped stamp is only a break, or a repeat."""
+    instants, strays = long.rows.instants, np.zeros(len(long), dtype=bool)
+    gaps, is_own = np.diff(instants), np.diff(long.series) == 0
+    suspects = is_own[1:] & is_own[:-1] & ~is_usual(gaps[1:], gaps[:-1])
+    for series in np.unique(long.series[2:][suspects]):
+        rows = slice(*long.series.searchsorted([series, series + 1]))
+        strays[rows] = instants[rows] > last_credible(instants[rows])
+    notes.add_lines(SET_ASIDE, long.rows.lines[strays])
+    return long[~strays] if strays.any() else long
 
 
 def _repeats(long: LongRows, layout: Layout) -> Mask:

@@ -36,9 +36,18 @@ class Position:
     offset: int = 0
     track: dict[str, Any] | None = None
     """What the stamps have shown of the opening hours, as `Track.to_json` gives it."""
+    doubted: int | None = None
+    """A stream's last stamp, if it was set aside for its leap. A later one confirms it."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "recent", tuple(self.recent))  # JSON gives a list
+
+    def without(self, count: int) -> "Position":
+        """Before the last `count` of the recent rows."""
+        if not (recent := self.recent[:-count]):
+            return Position()
+        latest = max(recent) - self.offset
+        return Position(self.rows - count, self.first, latest, 1, recent, self.offset)
 
     def followed(self, chunks: Iterable[Rows], zoned: bool) -> Track:
         """The track, after more rows."""
@@ -65,6 +74,15 @@ class Grid:
         learned = track.schedule if track else None
         if schedule and learned and learned.hours and learned.step.length == schedule.step.length:
             schedule = learned
+        self._go_by(schedule)
+
+    @staticmethod
+    def of(schedule: Schedule | None) -> "Grid":
+        grid = Grid(())
+        grid._go_by(schedule)
+        return grid
+
+    def _go_by(self, schedule: Schedule | None) -> None:
         self.schedule: Schedule | None = schedule
         self.step = schedule.step if schedule else None
         self.regular = bool(schedule and schedule.regular)
@@ -88,13 +106,19 @@ class Grid:
 class Timeline:
     """Passes on rows that are in time order: skips those learned, and fills gaps with NaN.
 
-    `position` is how far it has got.
+    `position` is how far it has got. Unless it is `strict`, the rows' order is taken on trust.
     """
 
     def __init__(
-        self, position: Position, grid: Grid, zoned: bool, repeated: str | None, notes: Notes
+        self,
+        position: Position,
+        grid: Grid,
+        zoned: bool,
+        repeated: str | None,
+        notes: Notes,
+        strict: bool = True,
     ) -> None:
-        self.position, self.grid = position, grid
+        self.position, self.grid, self._strict = position, grid, strict
         self._zoned, self._repeated, self._notes = zoned, repeated, notes
         self._catching_up, self._reached = position.latest is not None, False
         self._owed = position.since_latest
@@ -108,7 +132,6 @@ class Timeline:
         while self._owed and start < len(rows) and instants[start] <= latest:
             start, self._owed = start + 1, self._owed - 1
         self._catching_up = start == len(rows)
-        self._notes.add("row(s) already learned", start)
         return rows[start:]
 
     def advance(self, rows: Rows) -> Iterator[Rows]:
@@ -147,7 +170,7 @@ class Timeline:
         return clocks_went_back(before, after)
 
     def _refuse(self, rows: Rows, faults: Mask) -> None:
-        if not faults.any():
+        if not (self._strict and faults.any()):
             return
         row = int(faults.argmax())
         before = rows.wall[row - 1] if row else self.position.recent[-1]
@@ -201,4 +224,5 @@ class Timeline:
             since_latest=since_latest + len(rows),
             recent=(*position.recent, *rows.wall[-RECENT:].tolist())[-RECENT:],
             offset=int(rows.offset[-1]),
+            doubted=None,
         )

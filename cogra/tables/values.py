@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cogra.checks import LARGEST_SQUARABLE
 from cogra.tables.cells import Cells, Texts, matches
 from cogra.tables.numbers import NUMBER, SPELLINGS, is_marker, normalized, parse_numbers
-from cogra.tables.options import Options, TableError, quote
+from cogra.tables.options import NotANumberError, Options, quote
 
 _TRUTHS = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _SIGNS_OF_GROUPING = {"": r"\d{3}", ".": r"\d\.\d{3}", ",": r"\d,\d{3}"}
@@ -72,7 +72,7 @@ class Values:
             name = name if self.named_by is None else cells.text[row, self.named_by]
             fault = _fault(cell, values[row, column], marks[column])
             line = int(cells.lines[row])
-            raise TableError(f"{quote(cell)} in column {quote(name)} {fault}", line)
+            raise NotANumberError(f"{quote(cell)} in column {quote(name)} {fault}", line)
         return values
 
     def _marks(self) -> NDArray[np.str_]:

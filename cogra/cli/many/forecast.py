@@ -8,7 +8,7 @@ from cogra.cli.console import progress, say
 from cogra.cli.destination import write_results
 from cogra.cli.many.columns import to_key
 from cogra.cli.many.failures import NO_VALUES, exit_if_failed, name_failures
-from cogra.cli.many.memory import FleetMemory
+from cogra.cli.many.memory import UNLEARNED, FleetMemory
 from cogra.cli.output import Part, Spread, forecast_names
 from cogra.data.timestep import SECOND
 from cogra.forecasting.fleet.limits import check_size
@@ -43,8 +43,10 @@ def forecast_many(
         for batch in table.batches(ids, columns.series_in_a_batch(memory.template)):
             last = np.array([ends.get(key, NO_DATE) for key in batch.ids])
             shortened = {} if table.layout.time else _shortened(batch, last)
-            new = memory.are_new(batch.ids, batch.past, last)
-            table.notes.add("row(s) already learned", np.count_nonzero(~new))
+            new = memory.are_new(batch.ids, batch.past, last, table.notes)
+            new |= np.isin(
+                batch.past.series, memory.review(batch.ids, batch.past[~new], table.notes)
+            )
             failed = shortened | batch.faults | memory.learn(batch.ids, batch.past[new])
             failed = {k: NO_VALUES for k in batch.ids if to_key(k) not in memory.fleet} | failed
             if sound := [key for key in batch.ids if key not in failed]:
@@ -58,6 +60,8 @@ def forecast_many(
                 memory.forget()
             bar.update(len(batch.ids))
     say(f"{name}: {describe_long(table)}")
+    if UNLEARNED in table.notes.counts:
+        say("a series learns revised and late rows only from a file that has all of its rows")
     if table.waiting_line:
         say(describe_waiting(table.waiting_line))
     name_failures(failures, len(ids))

@@ -1,7 +1,7 @@
 """A fleet with its checkpoint, and what it remembers of the files that it has read."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,11 @@ import pandas as pd
 import cogra
 from cogra.cli.arguments import Modelling
 from cogra.cli.bounds import bounds_for, parse_bounds
-from cogra.cli.console import say
-from cogra.cli.inputs import Model, check_calendar, new_model
-from cogra.cli.many.columns import Columns, failures_of, to_id, to_key
-from cogra.cli.many.failures import unwarned
-from cogra.cli.memory import (
+from cogra.cli.checkpoints import (
+    KEY,
     TIME_KINDS,
+    Saved,
+    another_input,
     another_model,
     check_saved,
     date_order_of,
@@ -25,39 +24,52 @@ from cogra.cli.memory import (
     spelled_as,
     with_remembered,
 )
+from cogra.cli.console import say
+from cogra.cli.inputs import Model, check_calendar, new_model
+from cogra.cli.many.columns import Columns, failures_of, to_id, to_key
+from cogra.cli.many.failures import unwarned
+from cogra.cli.many.ledger import SeriesLedger
 from cogra.cli.output import Part, Spread
 from cogra.compiled.jit import Floats
 from cogra.data.daylight import clocks_went_back
+from cogra.data.timestep import SECOND
 from cogra.errors import CheckpointError
+from cogra.forecasting.signals import alerts_in, anomalies_in
 from cogra.tables.cells import Ints, Mask
 from cogra.tables.dates import NO_DATE
 from cogra.tables.layout import Hints, Layout
+from cogra.tables.notes import Notes
 from cogra.tables.options import Options, listing, quote
 from cogra.tables.series import Id, LongRows
 from cogra.tables.summary import spell_stamps
 from cogra.tables.timeline import Grid
 
-_KEY = "cogra.command"
 _VERSION = 1
+UNLEARNED = "revised or late row(s) not learned"
 
 
 class FleetMemory:
     """`adopt` a layout before anything else."""
 
     def __init__(
-        self, path: Path | None, saved: Any, options: Options, modelling: Modelling, intervals: bool
+        self,
+        path: Path | None,
+        saved: Saved,
+        options: Options,
+        modelling: Modelling,
+        intervals: bool,
     ) -> None:
         self.path, self._modelling, self._intervals = path, modelling, intervals or bool(path)
         self._record: dict[str, Any] = {}
         self.template: Model
-        if path is None or saved is None:
+        if path is None or saved.thing is None:
             self.template = new_model(modelling, self._intervals)
         else:
-            self._record = _record_of(saved, path, options)
-            self.fleet: cogra.Fleet = saved
+            self._record = _record_of(saved.thing, path, options)
+            self.fleet: cogra.Fleet = saved.thing
             self.fleet.progress = False
-            self.template = check_saved(saved.template, path, modelling)
-        record = self._record
+            self.template = check_saved(self.fleet.template, path, modelling)
+        record, self._ledger = self._record, SeriesLedger(saved.attached)
         self.steps = modelling.horizon or self.template.horizon
         self.options = with_remembered(options, record.get("options", {}))
         self.hints = Hints(
@@ -80,12 +92,18 @@ class FleetMemory:
             self.columns = Columns.of(layout)
             self.template = new_model(self._modelling, self._intervals, layout)
             self.forget()
+        self.follow(layout)
+
+    def follow(self, layout: Layout) -> None:
+        """Go by `layout` from here on. Its new columns join every series."""
+        self._layout, values = layout, self.columns.values
+        if new := [name for name in layout.targets if spelled_as(name, values) not in values]:
+            say(f"learning {listing(new)} too, from here on")
+            self.fleet._widen(tuple(new))
+            self.columns = dataclasses.replace(self.columns, values=values + new)
         known = self.columns.values + self.columns.exog
         self._names = [spelled_as(name, known) for name in layout.targets + layout.exog]
-        self.targets = [name for name in layout.targets if spelled_as(name, known) in known]
-        for name in layout.targets:
-            if name not in self.targets:
-                say(f"leaving out {quote(name)}, which the checkpoint has not learned")
+        self.targets = layout.targets
 
     def forget(self) -> None:
         self.fleet, self._offsets = self.columns.fleet(self.template), {}
@@ -98,17 +116,49 @@ class FleetMemory:
         last = self.columns.wall(self.fleet.summary).tolist()
         return dict(zip(map(to_id, ids), last, strict=True))
 
-    def are_new(self, ids: Sequence[Id], long: LongRows, ends: Ints) -> Mask:
-        """Which rows are later than the `ends` of their series, as `ends()` gives those."""
-        rows, last = long.rows, ends[long.series]
+    def are_new(self, ids: Sequence[Id], long: LongRows, ends: Ints, notes: Notes) -> Mask:
+        """Which rows are later than the `ends` of their series, unless those prove mistyped."""
+        rows, ends, unit = long.rows, ends.copy(), 1 if self.columns.is_dated else SECOND
+        stops = np.flatnonzero(np.diff(long.series, append=-1))
+        for series in long.series[stops[rows.wall[stops] < ends[long.series[stops]]]].tolist():
+            times = rows.wall[slice(*long.series.searchsorted([series, series + 1]))] // unit
+            cohort = self.fleet._series[to_key(ids[series])].cohort
+            if self._layout.time and (end := cohort.end_before(times)) != cohort.last:
+                ends[series] = max(end * unit, NO_DATE)
+                notes.add("learned row(s) taken back for a mistyped time stamp", 1)
+        last = ends[long.series]
         if not self._layout.zoned:
             return rows.wall > last
         offsets = np.array([self._offsets.get(key, 0) for key in ids], np.int64)[long.series]
         follows = (rows.wall > last) | clocks_went_back(last, rows.wall)
         return follows & (rows.instants + offsets > last)
 
+    def review(self, ids: Sequence[Id], old: LongRows, notes: Notes) -> list[int]:
+        """Forget the series that `old` has whole and with other values. Returns their numbers."""
+        whole, lines = self._ledger.review(ids, self._in_order(old))
+        for series in whole:
+            del self.fleet[to_key(ids[series])]
+        notes.add("row(s) already learned", (~np.isin(old.series, whole)).sum() - len(lines))
+        notes.add(
+            "row(s) learned again, in series that were revised", np.isin(old.series, whole).sum()
+        )
+        notes.add_lines(UNLEARNED, lines)
+        return whole
+
     def learn(self, ids: Sequence[Id], long: LongRows) -> dict[Id, str]:
         """Returns why series failed. `long` has new rows, of the series one after another."""
+        failures = self._learn_in_turns(ids, long)
+        if self.path and len(long):
+            sound = np.array([key not in failures for key in ids])
+            self._ledger.add(ids, self._in_order(long[sound[long.series]]))
+        return failures
+
+    def _in_order(self, long: LongRows) -> LongRows:
+        """With the exogenous columns first, so that those which join later come last."""
+        order = [self._names.index(name) for name in self.columns.exog + self.columns.values]
+        return LongRows(long.series, long.rows.with_values(long.rows.values[:, order]))
+
+    def _learn_in_turns(self, ids: Sequence[Id], long: LongRows) -> dict[Id, str]:
         if not (self._layout.zoned and len(long)):
             return self._learn(ids, long)
         # A fleet sorts rows by the clock, so those after it was set back need a call of their own.
@@ -134,9 +184,14 @@ class FleetMemory:
         return failures_of(self.fleet, taught)
 
     def forecast(
-        self, ids: Sequence[Id], spread: Spread, grid: Grid, future: pd.DataFrame | None = None
+        self,
+        ids: Sequence[Id],
+        spread: Spread,
+        grid: Grid,
+        future: pd.DataFrame | None = None,
+        threshold: float | None = None,
     ) -> tuple[Part, dict[Id, str]]:
-        """The next rows of these series, and why any has none."""
+        """The next rows of these series, and why any has none. A `threshold` adds the alerts."""
         fleet, keys = self.fleet, [to_key(key) for key in ids]
         ends: Sequence[pd.DataFrame] = ()
         with unwarned():
@@ -153,11 +208,14 @@ class FleetMemory:
         layers = self._numbers(answer, 1 + len(spread.quantiles))
         bounds = [self._numbers(end, 1) for end in ends]
         values = np.concatenate([layers[..., :1], *bounds, layers[..., 1:]], axis=-1)
+        if threshold:
+            answered = [to_key(key) for key in ids if key not in failed]
+            values = np.concatenate([values, self._alerts(answered, threshold)], axis=-1)
         labels = [answer[name].tolist() for name in self.columns.id]
         if self._layout.time:
             offsets = [self._offsets.get(key, 0) for key in ids if key not in failed]
             labels.append(self._stamps(answer, np.repeat(offsets, self.steps), grid))
-        width = len(self.targets) * (1 + len(spread.suffixes))
+        width = values.shape[1] * values.shape[2]
         return Part(labels, values.reshape(-1, width)), failed
 
     def future(self, ids: Sequence[Id], long: LongRows) -> pd.DataFrame | None:
@@ -166,7 +224,7 @@ class FleetMemory:
     def save(self) -> None:
         if self.path is None:
             return
-        self.fleet.metadata[_KEY] = {
+        self.fleet.metadata[KEY] = {
             "version": _VERSION,
             "columns": dataclasses.asdict(self.columns),
             "across": self._across,
@@ -175,7 +233,17 @@ class FleetMemory:
             "date_order": date_order_of(self._layout) or self.hints.date_order,
             "offsets": [[key, offset] for key, offset in self._offsets.items() if offset],
         }
-        self.fleet.save(self.path)
+        self.fleet._save_with(self.path, self._ledger.to_entries())
+
+    def _alerts(self, keys: list[Hashable], threshold: float) -> Floats:
+        """(rows, columns, 2), in the answers' order. An alert stands in a forecast's first row."""
+        said = np.zeros((len(keys), self.steps, len(self.targets), 2))
+        if keys:
+            order = [self.columns.values.index(name) for name in self._names[: len(self.targets)]]
+            signals = self.fleet._signals(keys)[1][..., order]
+            said[..., 0] = anomalies_in(signals, threshold)[:, None]
+            said[:, 0, :, 1] = alerts_in(signals, threshold)
+        return said.reshape(-1, *said.shape[2:])
 
     def _ids_in(self, answer: pd.DataFrame) -> pd.MultiIndex:
         return pd.MultiIndex.from_frame(answer[self.columns.id])
@@ -218,10 +286,7 @@ class FleetMemory:
             if bounds is not None and not has_bounds(self.template, bounds, layout):
                 raise another_model(self.path, self.template)
             return
-        raise CheckpointError(
-            f"the checkpoint {self.path} is for {had}, and the input has {has}; "
-            "give it the same kind of input, or start another --state"
-        )
+        raise another_input(self.path, had, has)
 
 
 def _record_of(saved: Any, path: Path, options: Options) -> dict[str, Any]:
@@ -230,7 +295,7 @@ def _record_of(saved: Any, path: Path, options: Options) -> dict[str, Any]:
             f"{path} holds one {type(saved).__name__}, and the input has many series; "
             "start another --state"
         )
-    record: dict[str, Any] = saved.metadata.get(_KEY, {})
+    record: dict[str, Any] = saved.metadata.get(KEY, {})
     if not record:
         raise CheckpointError(
             f"{path} holds a Fleet that the command did not start; go on with it in Python, or "

@@ -1,0 +1,97 @@
+"""Lines that arrive one at a time, and must be understood without looking ahead."""
+
+import dataclasses
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
+
+from cogra.tables.body import Body
+from cogra.tables.cells import Cells
+from cogra.tables.layout import Hints, Layout
+from cogra.tables.notes import Notes
+from cogra.tables.options import Options, TableError
+from cogra.tables.text import Text
+
+Parsed = TypeVar("Parsed")
+
+
+class Feed:
+    """Waits for the first row of data. A line that cannot be read is passed to `on_fault`.
+
+    If that is the first row and nothing was learned before, the fault is taken for the options'.
+    """
+
+    def __init__(
+        self,
+        blocks: Iterable[bytes],
+        options: Options,
+        hints: Hints,
+        growing: bool,
+        on_fault: Callable[[TableError], object],
+    ) -> None:
+        self.notes, self._on_fault, self._hints = Notes(), on_fault, hints
+        self.has_rows = False
+        """Whether any line could be read."""
+        expected = [*hints.columns, *hints.exog]
+        self.text = Text(blocks, options, growing=growing, on_fault=self.skip, expected=expected)
+        chunks = iter(self.text)
+        start = list(itertools.islice(chunks, 1))
+        if self.text.is_json:
+            options = dataclasses.replace(options, decimal=options.decimal or ".")
+        self._body = body = Body(start, options)
+        sections = filter(
+            len, (s for c in itertools.chain(start, chunks) for s in body.sections(c))
+        )
+        head = list(itertools.islice(sections, 1))
+        self.layout = Layout(head, body.header, options, hints, self.text.separator, live=True)
+        self._sections = itertools.chain(head, sections)
+
+    def phrases(self) -> list[str]:
+        """What has been noticed so far."""
+        return self.notes.phrases() + [f"left out {p}" for p in self._body.left_out.phrases()]
+
+    def skip(self, error: TableError) -> None:
+        self.notes.add_lines("line(s) skipped as unreadable", [error.line or 0])
+        self._on_fault(error)
+
+    def parsed(
+        self,
+        parse: Callable[[Cells, Notes], Parsed],
+        on_fault: Callable[[Cells, TableError], object] = lambda cells, error: None,
+    ) -> Iterator[Parsed]:
+        """`layout` is that of the rows last given. It is another one once columns have joined."""
+        for cells in self._sections:
+            if len(self._body.header.labels) > len(self.layout.all_names):
+                self.layout = self.layout.widened(cells, self._body.header)
+            waiting = [cells]
+            while waiting:
+                cells, notes = waiting.pop(), Notes()
+                try:
+                    rows = parse(self._whole(cells), notes)
+                except TableError as error:
+                    is_first = len(cells) == 1 and not (self.has_rows or self._hints.columns)
+                    if error.line not in cells.lines or is_first:
+                        raise
+                    if len(cells) == 1:
+                        on_fault(cells, error)
+                        self.skip(error)
+                    else:
+                        waiting += _around(cells, int(cells.lines.searchsorted(error.line or 0)))
+                else:
+                    self.notes.take_in(notes)
+                    self.has_rows = True
+                    yield rows
+
+    def _whole(self, cells: Cells) -> Cells:
+        cells = self._body.fitted(cells)
+        if (cut := cells.fields <= min(self.layout.values.columns)).any():
+            raise TableError("it ends before its first value", int(cells.lines[cut.argmax()]))
+        self.layout.settle([cells])
+        return cells
+
+
+def _around(cells: Cells, row: int) -> list[Cells]:
+    """The last part first. What follows `row` is halved, or many faults would take long."""
+    middle = (row + 1 + len(cells)) // 2
+    parts = cells[middle:], cells[row + 1 : middle], cells[row : row + 1], cells[:row]
+    return list(filter(len, parts))
