@@ -34,7 +34,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-BENCHMARKS ?= speed accuracy leaderboard ablation scaling startup command fleet spark reproduction
+BENCHMARKS ?= speed accuracy leaderboard alerts ablation scaling startup command stream fleet spark reproduction
 benchmark: $(VENV)/.installed-benchmark $(VENV)/.installed-adapters
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 

@@ -13,7 +13,6 @@ from benchmarks.report import hardware, markdown_table, save
 
 COLUMNS = 7
 LENGTHS = (100_000, 1_000_000)
-STREAMED = 5_000
 # A child's peak memory starts from its parent's, so the large arrays live in another process.
 _WRITE_FILE = """
 import sys
@@ -61,9 +60,9 @@ def median_of(runs: int, *arguments: str, cache: str | None = None) -> Cost:
     return Cost(*map(statistics.median, zip(*costs, strict=True)))
 
 
-def write_file(folder: str, rows: int) -> Path:
+def write_file(folder: str, rows: int, columns: int = COLUMNS) -> Path:
     path = Path(folder) / f"{rows}.csv"
-    subprocess.run([sys.executable, "-c", _WRITE_FILE, path, str(rows), str(COLUMNS)], check=True)
+    subprocess.run([sys.executable, "-c", _WRITE_FILE, path, str(rows), str(columns)], check=True)
     return path
 
 
@@ -75,9 +74,6 @@ def main() -> None:
         started = median_of(5, *small, cache=folder)
         files = [measure("forecast", str(write_file(folder, n)), cache=folder) for n in LENGTHS]
         costs |= {f"`cogra forecast`, {n:,} rows": c for n, c in zip(LENGTHS, files, strict=True)}
-        costs[f"`cogra stream`, {STREAMED:,} rows"] = measure(
-            "stream", stdin=write_file(folder, STREAMED), cache=folder
-        )
     short, long = (cost.processor_seconds for cost in files)
     beyond_start = (long - started.processor_seconds) / (short - started.processor_seconds)
     table = markdown_table(

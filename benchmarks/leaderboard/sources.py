@@ -33,11 +33,11 @@ class File:
 
 
 _M4 = "Mcompetitions/M4-methods/6c1067e5a57161249b17289a565178dc7a3fb3ca"
-_NAB = "numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140"
+NAB = "numenta/NAB/ea702d75cc2258d9d7dd35ca8e5e2539d71f3140"
 
 
 def _nab_file(folder: str, name: str, sha256: str) -> File:
-    return File(f"nab/data/{folder}", _NAB, f"data/{folder}/{name}.csv", sha256)
+    return File(f"nab/data/{folder}", NAB, f"data/{folder}/{name}.csv", sha256)
 
 
 FILES = {
