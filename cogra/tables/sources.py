@@ -5,7 +5,6 @@ import datetime
 import gzip
 import io
 import itertools
-import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
@@ -16,13 +15,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from cogra.tables import workbooks
 from cogra.tables.cells import Cells, Spool, matches, to_arrow
-from cogra.tables.options import Options, TableError, listing, quote
+from cogra.tables.options import Options, TableError
 from cogra.tables.text import Text
 
 BLOCK_BYTES = 2**20
 _CELLS_IN_A_CHUNK = 2**17
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Source:
@@ -47,8 +46,9 @@ class Source:
         blocks = itertools.chain([start], blocks)
         if start.startswith(b"PAR1"):
             self.parquet, chunks = True, _parquet(b"".join(blocks))
-        elif start.startswith(_WORKBOOKS):
-            chunks = self._workbook(b"".join(blocks), options.sheet)
+        elif start.startswith(workbooks.SIGNATURES):
+            values, self.sheet = workbooks.read_sheet(b"".join(blocks), options.sheet)
+            chunks = [_cells(np.frompyfunc(_spell, 1, 1)(values), 1)]
         else:
             if start.startswith(b"\x1f\x8b"):
                 blocks, growing = _unzipped(blocks), False
@@ -73,23 +73,6 @@ class Source:
             labels[spelled] = [repr(float(label)) for label in labels[spelled]]
             cells.text[:, columns] = labels
         return cells
-
-    def _workbook(self, content: bytes, sheet: str | None) -> Iterator[Cells]:
-        try:
-            with warnings.catch_warnings(action="ignore"):  # about styles and other unread parts
-                sheets = pd.read_excel(
-                    io.BytesIO(content), sheet_name=None, header=None, dtype=object, na_filter=False
-                )
-        except Exception as error:  # each engine has exceptions of its own
-            raise TableError(
-                f"it is not an Excel workbook, or is damaged ({error}); if it is a ZIP, unpack it"
-            ) from error
-        fitting = [name for name in sheets if str(name).lower() == (sheet or "").lower()]
-        if sheet is not None and not fitting:
-            raise TableError(f"it has no sheet {quote(sheet)}, only {listing([*map(str, sheets)])}")
-        name = fitting[0] if fitting else max(sheets, key=lambda name: sheets[name].size)
-        self.sheet = str(name) if len(sheets) > 1 else None
-        yield _cells(np.frompyfunc(_spell, 1, 1)(sheets[name].to_numpy()), 1)
 
 
 def _blocks(file: BinaryIO, on_read: Callable[[int], object]) -> Iterator[bytes]:

@@ -145,6 +145,10 @@ def find_time(
         fits = parts and mostly(parts[0], _HOUR) and _tells_apart(head.text, date, parts)
         return found(date, parts if fits else [])
 
+    def course(column: int) -> Any:
+        """Numbers pass for time by how they rise, which repeats that are expected must not hide."""
+        return samples[column].unique() if options.repeated else samples[column]
+
     if chosen and options.time_format:
         return found(free, [])
     by_name = sorted(free, key=lambda column: not TIME_NAME.fullmatch(names[column]))
@@ -167,9 +171,7 @@ def find_time(
         if options.time_format or (not chosen and mostly(column, r"\d\d?\.\d{4}") and column == 0):
             return found([column], [])
         if mostly(column, NUMBER):
-            spelling = numeric_time.spelling_of(
-                samples[column], names[column], bool(chosen), column
-            )
+            spelling = numeric_time.spelling_of(course(column), names[column], bool(chosen), column)
             if spelling:
                 return with_clock([column]) if spelling == "text" else found([column], [], spelling)
         elif chosen or (mostly(column, r".*\d.*") and not mostly(column, dates.CLOCK)):
@@ -177,7 +179,7 @@ def find_time(
     if chosen:
         raise TableError(f"--time: {listing([names[c] for c in chosen])} holds no time stamps")
     for column in [c for c in free if len(names) > 1 and mostly(c, r"\d{4}.*")]:
-        if spelling := numeric_time.evident_spelling(samples[column], names[column]):
+        if spelling := numeric_time.evident_spelling(course(column), names[column]):
             return with_clock([column]) if spelling == "text" else found([column], [], spelling)
     return None
 
@@ -194,7 +196,12 @@ def _joined(text: Texts, columns: Sequence[int], between: str) -> Any:
 def _tells_apart(text: Texts, date: list[int], clock: list[int]) -> bool:
     """Whether `clock` separates rows of one date, as a duration or a count called "HR" does not."""
     same_date, same_clock = ((text[1:, c] == text[:-1, c]).all(axis=1) for c in (date, clock))
-    return len(text) == 1 or bool((same_date & ~same_clock).sum() > 0.8 * same_date.sum())
+    moves, new_dates = int((same_date & ~same_clock).sum()), int((~same_date).sum())
+    if moves > 0.8 * same_date.sum() or not moves + new_dates:
+        return True
+    # Where stamps repeat, a clock still moves on within each date, and does not come back.
+    stamps = len(set(map(tuple, text[:, date + clock])))
+    return moves > 0.8 * new_dates and stamps > 0.95 * (1 + moves + new_dates)
 
 
 def _are_dates(sample: Any) -> bool:

@@ -17,7 +17,7 @@ from cogra.tables.json_lines import JsonLines, is_json, is_whole_object
 from cogra.tables.options import MAX_COLUMNS, Options, TableError
 
 _LONGEST_ROW = 2**22
-_MOST_FIELDS = 10 * MAX_COLUMNS
+_FEW_FIELDS, _MOST_FIELDS = 32, 10 * MAX_COLUMNS
 SPACES = " "
 """The separator that stands for any run of white space."""
 _ONE_COLUMN = "\x1f"
@@ -95,9 +95,11 @@ class Text:
         if separator + "\n" in text:
             lines = [line.rstrip(separator) for line in lines]
             text, width = "\n".join(lines) + "\n", int(_count_fields(lines, separator).max())
-        if width > _MOST_FIELDS:
-            raise TableError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
+        if width > _FEW_FIELDS and '"' in text:  # every row is given room for the widest
+            width = int(_count_fields(_unquoted(text, separator).split("\n"), separator).max())
         while True:
+            if width > _MOST_FIELDS:
+                raise TableError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}")
             try:
                 frame = pd.read_csv(
                     io.StringIO(separator * (width - 1) + '""\n' + text),
@@ -184,6 +186,11 @@ def _raise(error: TableError) -> None:
 
 def _count_fields(lines: list[str], separator: str) -> Ints:
     return np.fromiter(map(str.count, lines, itertools.repeat(separator)), np.int64) + 1
+
+
+def _unquoted(text: str, separator: str) -> str:
+    """With its quoted fields emptied, of which the last may still be open."""
+    return re.sub(rf'(?<![^\n{re.escape(separator)}]) *(?:"[^"]*"?)+', "", text)
 
 
 def _count_in_rows(cells: Texts, mark: str) -> Ints:
