@@ -10,6 +10,9 @@ from cogra.cli import arguments as shared
 from cogra.cli.arguments import Modelling, Reading, option, with_option_groups
 from cogra.cli.console import exit_codes
 from cogra.cli.example import example_csv
+from cogra.cli.help import GroupedHelp, Heading
+
+_BACKTEST_LEVEL = 0.9
 
 app = typer.Typer(
     add_completion=False,
@@ -31,7 +34,15 @@ def _show_version(wanted: bool) -> None:
 @app.callback()
 def cogra_command(
     version: Annotated[
-        bool, option("--version", None, "Show the version.", callback=_show_version, is_eager=True)
+        bool,
+        option(
+            Heading.OTHER,
+            "--version",
+            None,
+            "Show the version.",
+            callback=_show_version,
+            is_eager=True,
+        ),
     ] = False,
 ) -> None:
     """Forecast a table of numbers, with nothing to tune.
@@ -40,13 +51,22 @@ def cogra_command(
     """
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_option_groups
 def forecast(
     *,
     file: shared.File = None,
     example: shared.Example = False,
     output: shared.Output = None,
+    plot: Annotated[
+        Path | None,
+        option(
+            Heading.OUTPUT,
+            "--plot",
+            "OUT.png",
+            "Also draw the recent rows and the forecast: .png, .svg or .pdf.",
+        ),
+    ] = None,
     level: shared.Level = None,
     quantiles: shared.Quantiles = None,
     state: shared.State = None,
@@ -62,21 +82,33 @@ def forecast(
         from cogra.cli.inputs import spread_of, table_options
 
         options, spread = table_options(reading, exog, sheet), spread_of(level, quantiles)
-        run(file, options, modelling, spread, state, complete, output)
+        run(file, options, modelling, spread, state, complete, output, plot)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_option_groups
 def backtest(
     *,
     file: shared.File = None,
     example: shared.Example = False,
     output: shared.Output = None,
-    report: Annotated[Path | None, option("--report", "OUT.html", "Also write a page.")] = None,
-    as_json: Annotated[bool, option("--json", None, "Print JSON in place of a table.")] = False,
-    level: shared.Level = 0.9,
+    report: Annotated[
+        Path | None, option(Heading.OUTPUT, "--report", "OUT.html", "Also write a page.")
+    ] = None,
+    as_json: Annotated[
+        bool, option(Heading.OUTPUT, "--json", None, "Print JSON in place of a table.")
+    ] = False,
+    level: shared.Level = _BACKTEST_LEVEL,
     warmup: Annotated[
-        int | None, option("--warmup", "ROWS", "First rows to leave unscored.", min=1)
+        int | None,
+        option(
+            Heading.OUTPUT,
+            "--warmup",
+            "ROWS",
+            "First rows to leave unscored.",
+            "a tenth, from 10 to 1,000 and at least a season; with --id, a fifth",
+            min=1,
+        ),
     ] = None,
     modelling: Modelling,
     exog: shared.Exog = None,
@@ -89,10 +121,10 @@ def backtest(
         from cogra.cli.inputs import table_options
 
         options = table_options(reading, exog, sheet)
-        run(file, options, modelling, level or 0.9, warmup, report, as_json, output)
+        run(file, options, modelling, level or _BACKTEST_LEVEL, warmup, report, as_json, output)
 
 
-@app.command()
+@app.command(cls=GroupedHelp)
 @with_option_groups
 def stream(
     *,
@@ -100,18 +132,32 @@ def stream(
     quantiles: shared.Quantiles = None,
     state: shared.State = None,
     save_every: Annotated[
-        float, option("--save-every", "SECONDS", "Time between checkpoints. Default: 5.", min=0)
+        float,
+        option(Heading.CHECKPOINT, "--save-every", "SECONDS", "Time between checkpoints.", min=0),
     ] = 5,
     complete: shared.Complete = False,
     alerts: Annotated[
-        bool, option("--alerts", None, "Add NAME_anomaly and NAME_alert, for the row just read.")
+        bool,
+        option(
+            Heading.OUTPUT,
+            "--alerts",
+            None,
+            "Add NAME_anomaly and NAME_alert, for the row just read.",
+        ),
     ] = False,
     alert_threshold: Annotated[
         float | None,
-        option("--alert-threshold", "SCORE", "Lower for more alerts. Default: 0.5."),
+        option(
+            Heading.OUTPUT,
+            "--alert-threshold",
+            "SCORE",
+            "From 0 to 1, and lower for more alerts; implies --alerts.",
+            "0.5",
+        ),
     ] = None,
     output_format: Annotated[
-        str | None, option("--format", "csv|jsonl", "Of the output. Default: as the input.")
+        str | None,
+        option(Heading.OUTPUT, "--format", "csv|jsonl", "CSV or JSON Lines.", "as the input"),
     ] = None,
     modelling: Modelling,
     exog: shared.Exog = None,

@@ -10,13 +10,25 @@ from typing import Annotated, Any
 
 import typer
 
+from cogra.cli.help import Heading
+
 MAX_HORIZON = 2_000
 MAX_LAGS = 2_000
 MAX_PERIOD = 100_000
 
 
-def option(name: str, value: str | None, text: str, **more: Any) -> Any:
-    return typer.Option(name, metavar=value, help=text, show_default=False, **more)
+def option(
+    heading: Heading, name: str, value: str | None, text: str, default: str = "", **more: Any
+) -> Any:
+    """`default` describes what happens without the option, where its parameter is then None."""
+    return typer.Option(
+        name,
+        metavar=value,
+        help=text,
+        show_default=default or False,
+        rich_help_panel=heading,
+        **more,
+    )
 
 
 def _check_level(level: float | None) -> float | None:
@@ -31,90 +43,189 @@ File = Annotated[
         metavar="FILE",
         help="CSV, TSV, gzip, Excel or Parquet; - for standard input.",
         show_default=False,
+        rich_help_panel=Heading.INPUT,
     ),
 ]
-Example = Annotated[bool, option("--example", None, "Use the built-in example in place of FILE.")]
+Example = Annotated[
+    bool, option(Heading.INPUT, "--example", None, "Use the built-in example in place of FILE.")
+]
 Level = Annotated[
     float | None,
-    option("--level", "P", "Intervals that hold this share of values: 0.9.", callback=_check_level),
+    option(
+        Heading.OUTPUT,
+        "--level",
+        "P",
+        "Intervals that hold this share of values, from 0 to 1.",
+        callback=_check_level,
+    ),
 ]
 Quantiles = Annotated[
-    list[str] | None, option("--quantiles", "LEVELS", "Quantiles to write: 0.1,0.5,0.9.")
+    list[str] | None,
+    option(Heading.OUTPUT, "--quantiles", "LEVELS", "Quantiles to write, such as 0.1,0.5,0.9."),
 ]
 State = Annotated[
-    Path | None, option("--state", "PATH", "Resume from this checkpoint, and save it again.")
+    Path | None,
+    option(
+        Heading.CHECKPOINT,
+        "--state",
+        "PATH",
+        "Resume from this checkpoint, and save it again. Its settings replace the defaults.",
+    ),
 ]
 Output = Annotated[
-    Path | None, option("--output", "PATH", "Write the results to a .csv or .parquet file.")
+    Path | None,
+    option(Heading.OUTPUT, "--output", "PATH", "Write the results to a .csv or .parquet file."),
 ]
 Complete = Annotated[
-    bool, option("--complete", None, "With --state, learn a last line that has no line end.")
+    bool,
+    option(
+        Heading.CHECKPOINT,
+        "--complete",
+        None,
+        "With --state, learn a last line that has no line end.",
+    ),
 ]
 Exog = Annotated[
     list[str] | None,
-    option("--exog", "NAMES", "Columns whose future is known, and given in the file's last rows."),
+    option(
+        Heading.COLUMNS,
+        "--exog",
+        "NAMES",
+        "Columns whose future is known, and given in the file's last rows.",
+    ),
 ]
-Sheet = Annotated[str | None, option("--sheet", "NAME", "Excel sheet. Default: the largest.")]
+Sheet = Annotated[
+    str | None,
+    option(Heading.INPUT, "--sheet", "NAME", "The Excel sheet.", "the one with most values"),
+]
 
 
 @dataclass(frozen=True)
 class Modelling:
     horizon: Annotated[
         int | None,
-        option("--horizon", "H", "Rows to forecast. Default: 1.", min=1, max=MAX_HORIZON),
+        option(
+            Heading.OUTPUT,
+            "--horizon",
+            "H",
+            f"Rows to forecast, up to {MAX_HORIZON:,}.",
+            "1",
+            min=1,
+            max=MAX_HORIZON,
+        ),
     ] = None
     model: Annotated[
-        str | None, option("--model", "auto|var", "Default: auto, which has nothing to tune.")
+        str | None,
+        option(
+            Heading.MODEL,
+            "--model",
+            "auto|var",
+            "auto has nothing to tune; var is the Cogra paper's.",
+            "auto",
+        ),
     ] = None
     period: Annotated[
-        str | None, option("--period", "ROWS", "Lengths of seasons, if you know them: 7,365.25.")
+        str | None,
+        option(
+            Heading.MODEL,
+            "--period",
+            "ROWS",
+            "Lengths of seasons, if you know them: 7,365.25.",
+            "found",
+        ),
     ] = None
     bounds: Annotated[
         list[str] | None,
-        option("--bounds", "LOW:HIGH", "Limits of the values: 0:100, or load=0:,share=0:100."),
+        option(
+            Heading.MODEL,
+            "--bounds",
+            "LOW:HIGH",
+            "Limits of the values: 0:100, or load=0:,share=0:100.",
+            "learned",
+        ),
     ] = None
     holidays: Annotated[
-        str | None, option("--holidays", "CODE", "A country's or region's holidays: US, DE-BY.")
+        str | None,
+        option(Heading.MODEL, "--holidays", "CODE", "A country's or region's holidays: US, DE-BY."),
     ] = None
     lags: Annotated[
         int | None,
-        option("--lags", "P", "Past rows that var reads. Default: 3.", min=0, max=MAX_LAGS),
+        option(
+            Heading.MODEL,
+            "--lags",
+            "P",
+            f"Past rows that var reads, up to {MAX_LAGS:,}; implies var.",
+            "3",
+            min=0,
+            max=MAX_LAGS,
+        ),
     ] = None
     optimizer: Annotated[
         str | None,
-        option("--optimizer", "NAME", "For var, such as adam:lr=0.01. Default: cogra."),
+        option(Heading.MODEL, "--optimizer", "NAME", "Such as adam:lr=0.01; implies var.", "cogra"),
     ] = None
 
 
 @dataclass(frozen=True)
 class Reading:
     id: Annotated[
-        list[str] | None, option("--id", "NAMES", "The columns that tell many series apart.")
+        list[str] | None,
+        option(
+            Heading.COLUMNS,
+            "--id",
+            "NAMES",
+            "The columns that tell many series apart.",
+            "one series",
+        ),
     ] = None
     columns: Annotated[
-        list[str] | None, option("--columns", "NAMES", "Columns to forecast. Default: all numeric.")
+        list[str] | None,
+        option(Heading.COLUMNS, "--columns", "NAMES", "Columns to forecast.", "all numeric"),
     ] = None
     time: Annotated[
-        list[str] | None, option("--time", "NAMES", "The time column, or date and time columns.")
+        list[str] | None,
+        option(
+            Heading.COLUMNS,
+            "--time",
+            "NAMES",
+            "The time column, or date and time columns.",
+            "found",
+        ),
     ] = None
-    no_time: Annotated[bool, option("--no-time", None, "Go by the order of rows alone.")] = False
+    no_time: Annotated[
+        bool, option(Heading.COLUMNS, "--no-time", None, "Go by the order of rows alone.")
+    ] = False
     missing: Annotated[
-        list[str] | None, option("--missing", "VALUE", "A value that means no value. Repeatable.")
+        list[str] | None,
+        option(Heading.COLUMNS, "--missing", "VALUE", "A value that means no value. Repeatable."),
     ] = None
     repeated: Annotated[
-        str | None, option("--repeated", "RULE", "For equal stamps: first, last, mean or keep.")
+        str | None,
+        option(
+            Heading.COLUMNS, "--repeated", "RULE", "For equal stamps: first, last, mean or keep."
+        ),
     ] = None
-    date_order: Annotated[str | None, option("--date-order", "ORDER", "dmy, mdy or ymd.")] = None
+    date_order: Annotated[
+        str | None, option(Heading.SPELLING, "--date-order", "ORDER", "dmy, mdy or ymd.")
+    ] = None
     time_format: Annotated[
-        str | None, option("--time-format", "FORMAT", "As for strptime: '%d.%m.%Y %H:%M'.")
+        str | None,
+        option(Heading.SPELLING, "--time-format", "FORMAT", "As for strptime: '%d.%m.%Y %H:%M'."),
     ] = None
-    decimal: Annotated[str | None, option("--decimal", "MARK", "'.' or ','.")] = None
+    decimal: Annotated[str | None, option(Heading.SPELLING, "--decimal", "MARK", "'.' or ','.")] = (
+        None
+    )
     separator: Annotated[
-        str | None, option("--separator", "CHAR", "One character, tab or space.")
+        str | None, option(Heading.SPELLING, "--separator", "CHAR", "One character, tab or space.")
     ] = None
-    encoding: Annotated[str | None, option("--encoding", "NAME", "Such as cp1250.")] = None
+    encoding: Annotated[
+        str | None, option(Heading.SPELLING, "--encoding", "NAME", "Such as cp1250.")
+    ] = None
     header: Annotated[
-        int | None, option("--header", "LINE", "The line of column names; 0 for none.", min=0)
+        int | None,
+        option(
+            Heading.SPELLING, "--header", "LINE", "The line of column names; 0 for none.", min=0
+        ),
     ] = None
 
 

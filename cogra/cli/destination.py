@@ -15,7 +15,7 @@ from cogra.cli.output import Part, header_csv, rows_csv
 from cogra.storage.atomic import atomic_write
 from cogra.tables.layout import Layout
 
-_SUFFIXES = (".csv", ".parquet")
+_SUFFIXES = {"--output": (".csv", ".parquet"), "--plot": (".png", ".svg", ".pdf")}
 
 
 def check_folder(option: str, path: Path) -> None:
@@ -37,8 +37,9 @@ def check_destinations(file: Path | None, paths: dict[str, Path | None]) -> None
             raise ValueError(f"{option} {path} would overwrite the input")
         if (other := taken.setdefault(path.resolve(), option)) != option:
             raise ValueError(f"{option} {path} would overwrite the file of {other}")
-        if option == "--output" and path.suffix.lower() not in _SUFFIXES:
-            raise ValueError(f"--output {path} must end in .csv or .parquet")
+        if option in _SUFFIXES and path.suffix.lower() not in _SUFFIXES[option]:
+            *others, last = _SUFFIXES[option]
+            raise ValueError(f"{option} {path} must end in {', '.join(others)} or {last}")
 
 
 def write_results(

@@ -12,6 +12,7 @@ from cogra.cli.many.forecast import forecast_many
 from cogra.cli.many.memory import FleetMemory
 from cogra.cli.memory import Memory
 from cogra.cli.output import Spread, forecast_names, forecast_part, next_stamps
+from cogra.cli.plot import Plot
 from cogra.forecasting.exchange import NO_EXOG
 from cogra.tables.options import Options
 from cogra.tables.summary import describe, describe_waiting
@@ -26,25 +27,31 @@ def run(
     state: Path | None,
     complete: bool,
     output: Path | None,
+    picture: Path | None,
 ) -> None:
-    if output:
-        check_destinations(file, {"--state": state, "--output": output})
-    growing, intervals = bool(state) and not complete, bool(spread.suffixes)
+    if output or picture:
+        check_destinations(file, {"--state": state, "--output": output, "--plot": picture})
+    growing, intervals = bool(state) and not complete, bool(spread.suffixes or picture)
     with holding(state) as saved, announcing_compilation():
         source = None
         if not options.id and not isinstance(saved.thing, cogra.Fleet):
             memory = Memory(state, saved, options, modelling, intervals)
             source = open_source(file, memory.options, growing)
             if table := one_series(source, memory.options, memory.hints):
-                _forecast_one(name_of(file), table, memory, spread, output)
+                _forecast_one(name_of(file), table, memory, spread, output, picture)
                 return
         many = FleetMemory(state, saved, options, modelling, intervals)
         source = source or open_source(file, many.options, growing)
-        forecast_many(name_of(file), source, many, spread, output)
+        forecast_many(name_of(file), source, many, spread, output, picture)
 
 
 def _forecast_one(
-    name: str, table: Table, memory: Memory, spread: Spread, output: Path | None
+    name: str,
+    table: Table,
+    memory: Memory,
+    spread: Spread,
+    output: Path | None,
+    picture: Path | None,
 ) -> None:
     memory.adopt(table.layout, table)
     blocks = table.blocks(memory.position)
@@ -65,5 +72,10 @@ def _forecast_one(
     forecast = memory.forecast(spread, future)
     stamps = next_stamps(memory.model, table.layout, blocks.grid, blocks.end, memory.steps)
     memory.save()
+    if picture:
+        plot = Plot(picture, spread, table.layout, memory.model)
+        drawn = forecast_part(stamps, memory.forecast(plot.spread, future))
+        plot.add(Path(name).name, table.learned(blocks.end), drawn)
+        plot.save()
     names = forecast_names(table.layout, table.layout.targets, spread)
     write_results(output, names, [forecast_part(stamps, forecast)], table.layout)

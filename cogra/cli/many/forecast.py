@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from cogra.cli.console import progress, say
 from cogra.cli.destination import write_results
@@ -10,6 +11,7 @@ from cogra.cli.many.columns import to_key
 from cogra.cli.many.failures import NO_VALUES, exit_if_failed, name_failures
 from cogra.cli.many.memory import UNLEARNED, FleetMemory
 from cogra.cli.output import Part, Spread, forecast_names
+from cogra.cli.plot import Plot
 from cogra.data.timestep import SECOND
 from cogra.forecasting.fleet.limits import check_size
 from cogra.tables.cells import Ints, Spool
@@ -19,10 +21,16 @@ from cogra.tables.options import TableError, count_of
 from cogra.tables.series import Batch, Id
 from cogra.tables.sources import Source
 from cogra.tables.summary import describe_long, describe_waiting
+from cogra.tables.timeline import Grid
 
 
 def forecast_many(
-    name: str, source: Source, memory: FleetMemory, spread: Spread, output: Path | None
+    name: str,
+    source: Source,
+    memory: FleetMemory,
+    spread: Spread,
+    output: Path | None,
+    picture: Path | None,
 ) -> None:
     with progress("parsing", None, " rows") as bar:
         table = LongTable(source, memory.options, memory.hints, bar.update)
@@ -39,6 +47,7 @@ def forecast_many(
     # A series that the file lacks has no future exogenous values either.
     ids = sorted(table.ids) if columns.exog else every
     parts, failures = Spool[Part](), dict[Id, str]()
+    plot = Plot(picture, spread, table.layout, memory.template) if picture else None
     with progress("learning", len(ids), " series") as bar:
         for batch in table.batches(ids, columns.series_in_a_batch(memory.template)):
             last = np.array([ends.get(key, NO_DATE) for key in batch.ids])
@@ -55,6 +64,8 @@ def forecast_many(
                 failed |= unanswered
                 if len(part.values):
                     parts.append(part)
+                if plot:
+                    _add_series(plot, batch, failed, memory, table.grid, future)
             failures |= failed
             if not memory.path:
                 memory.forget()
@@ -66,8 +77,28 @@ def forecast_many(
         say(describe_waiting(table.waiting_line))
     name_failures(failures, len(ids))
     memory.save()
+    if plot:
+        plot.save(len(ids))
     write_results(output, forecast_names(table.layout, memory.targets, spread), parts, table.layout)
     exit_if_failed(len(failures), len(ids))
+
+
+def _add_series(
+    plot: Plot,
+    batch: Batch,
+    failed: dict[Id, str],
+    memory: FleetMemory,
+    grid: Grid,
+    future: pd.DataFrame | None,
+) -> None:
+    """The first that have rows in the file and a forecast."""
+    present = np.unique(batch.past.series).tolist() if plot.room else []
+    for series in [series for series in present if batch.ids[series] not in failed][: plot.room]:
+        key = batch.ids[series]
+        part, unanswered = memory.forecast([key], plot.spread, grid, future)
+        if not unanswered:
+            named = (f"{name} {cell}" for name, cell in zip(memory.columns.id, key, strict=True))
+            plot.add(", ".join(named), [batch.past.rows[batch.past.series == series]], part)
 
 
 def _shortened(batch: Batch, last: Ints) -> dict[Id, str]:
