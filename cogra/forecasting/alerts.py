@@ -26,9 +26,12 @@ _STEEPNESS = 4
 # No record is below this many mean deviations. A season's values keep closer to theirs than noise.
 _FLOORS = np.array([4.5, 3, 3, 3, 3, 2, 2, 2, 2])
 _ROUNDING = 1e-9
-_LARGEST_RISE, _LARGEST_RATIO = 6.0, 1e3
+# How far one incident can raise a record. A spike has to come a few times before it is usual.
+_LARGEST_RISES = np.array([1.5, 6, 6, 6, 6, 6, 6, 6, 6])
+_LARGEST_RATIO = 1e3
 _YOUTH = 25.0  # after this many rows, a ratio counts as its square root
 _FIRST_ROWS = 10 * _BLOCK
+_ROWS_FOR_A_RANGE = 20 * _BLOCK  # until a day of five-minute rows has passed, every value is new
 _USUAL_RATE = 0.002
 _INCIDENT_RATE = 0.02  # a larger variance must be usual by the time that its incident ends
 _FADING, _SETTLED_FADING = 0.0003 * _BLOCK, 0.00001 * _BLOCK
@@ -82,9 +85,12 @@ def watch_row(watch: Record, value: float, error: float, typical: float) -> None
         value, -value, watch.level, -watch.level,
     )  # fmt: skip
     ratio, is_quiet = 0.0, watch.earlier_score < DEFAULT_THRESHOLD
+    lasting_noise = min(watch.signs[_ERROR].deviation, watch.noise)
+    added_noise = max(0.0, lasting_noise - watch.signs[_NOISE].usual)
     for number in range(_SIGNS):
         if not math.isnan(signs[number]):
-            ratio = max(ratio, _judge(watch.signs[number], number, signs[number], is_quiet))
+            slack = 2 * added_noise if number in (_HIGH, _LOW) else 0.0  # it widens the range
+            ratio = max(ratio, _judge(watch.signs[number], number, signs[number], slack, is_quiet))
     odds = (ratio / _MARGIN) ** _STEEPNESS
     watch.score = odds / (1 + odds)
     at = watch.rows // _BLOCK % len(watch.scores)
@@ -93,23 +99,23 @@ def watch_row(watch: Record, value: float, error: float, typical: float) -> None
 
 
 @kernel
-def _judge(sign: Record, number: int, value: float, is_quiet: bool) -> float:
+def _judge(sign: Record, number: int, value: float, slack: float, is_quiet: bool) -> float:
     """The ratio of a sign's value to its record, which then takes the value in."""
     if not sign.rows:
         sign.usual = sign.peak = sign.last_peak = sign.record = sign.settled_record = value
     sign.rows += 1
     base = sign.usual if number >= _NOISE else 0.0
     least = max(_FLOORS[number] * sign.deviation, _ROUNDING * abs(base), _LEAST_RECORDS[number])
-    bar, ratio = max(sign.record - base, least), 0.0
-    if value > base and sign.rows > _BLOCK:
+    bar, ratio = max(sign.record - base + slack, least), 0.0
+    if value > base and sign.rows > (_ROWS_FOR_A_RANGE if number >= _HIGH else _BLOCK):
         ratio = min((value - base) / bar, _LARGEST_RATIO) if bar else _LARGEST_RATIO
         if ratio > 1:
             ratio **= sign.rows / (sign.rows + _YOUTH)
-        if bar:  # one huge spike must not hide all that follows
-            value = min(value, base + _LARGEST_RISE * bar)
+        if bar:
+            value = min(value, base + _LARGEST_RISES[number] * bar)
     rate = max(1 / sign.rows, _USUAL_RATE)
     sign.usual = flush(sign.usual + rate * (value - sign.usual))
-    if number == _ERROR and not is_quiet:
+    if number in (_ERROR, _NOISE) and not is_quiet:
         rate = max(rate, _INCIDENT_RATE)
     sign.deviation = flush(sign.deviation + rate * (abs(value - base) - sign.deviation))
     sign.peak = max(sign.peak, value) if sign.rows % _BLOCK != 1 else value
