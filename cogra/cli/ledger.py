@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from cogra.cli.inputs import Model
 from cogra.data.daylight import in_repeated_hour
+from cogra.data.leaps import reach
 from cogra.data.timestep import HOUR
 from cogra.forecasting.forecaster import Forecaster
 from cogra.storage.checkpoint import State
@@ -53,9 +55,10 @@ class Ledger:
 
     def mark(self, model: Forecaster, since: int = 0) -> None:
         """`model` has learned all but the last `since` rows."""
-        self._base, self._since = copy.deepcopy(model._state() | {"metadata": {}}), since
+        self._base: State = copy.deepcopy(model._state() | {"metadata": {}})
+        self._since = since
 
-    def marked(self, like: Forecaster) -> Forecaster:
+    def marked(self, like: Model) -> Model:
         model = like._unlearned()
         model._restore(self._base | {"metadata": like.metadata})
         return model
@@ -87,13 +90,13 @@ class Ledger:
         kept, stamps, pending = self.rows, self.rows.instants, self.pending
         if not len(kept):
             return Review(0, 0, 0, len(given))
-        known = (given.instants >= stamps[0]) | (stamps[0] == self.begin)
+        known = given.instants >= stamps[0] - (reach(stamps) if stamps[0] == self.begin else 0)
         given, unknown = given[known], int((~known).sum())
         given = given[~_is_ambiguous(given, kept, is_local)]
         places = pd.Series(np.arange(len(kept)), stamps)
         at = places[~places.index.duplicated()].reindex(given.instants, fill_value=-1).to_numpy()
         before = np.where(at[:, None] < 0, np.nan, kept.values[at])
-        differs = ~np.isclose(given.values, before, 0, 0, equal_nan=True).all(axis=1)
+        differs = np.flatnonzero(~np.isclose(given.values, before, 0, 0, equal_nan=True).all(1))
         given, at, first_pending = given[differs], at[differs], len(kept) - self._since
         absent = at < 0
         is_late = absent | (kept.lines[at] == 0)
@@ -113,7 +116,7 @@ class Ledger:
         return Review(*(int(rows.sum()) for rows in counts), unknown)  # type: ignore[call-arg]
 
     def to_entries(self) -> State:
-        own = {"version": FORMAT_VERSION, "since": self._since, "begin": self.begin}
+        own: State = {"version": FORMAT_VERSION, "since": self._since, "begin": self.begin}
         own |= {"digest": self.digest} | {name: getattr(self.rows, name) for name in _FIELDS}
         return own | {f"base.{name}": entry for name, entry in self._base.items()}
 

@@ -39,10 +39,10 @@ def count_stale(
 
 def _is_repeated_hour(clock: Clock, stamp: np.ndarray) -> bool:
     learned, schedule = clock.track.instants, clock.schedule
-    return (
+    return bool(
         isinstance(clock.last, pd.Timestamp)
         and clock.last.tz is None
         and not (schedule and schedule.step.length > HOUR)
         and np.count_nonzero(learned == stamp) < 2
-        and bool(clocks_went_back(learned[-1:], stamp)[0])
+        and clocks_went_back(learned[-1:], stamp)[0]
     )

@@ -1,5 +1,6 @@
 """Decide, row by row, which of a stream's rows go on from those that were learned."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -36,7 +37,7 @@ class Learned(NamedTuple):
 class Retraction(NamedTuple):
     """So many of the last stamps have proved mistyped."""
 
-    count: int
+    stamps: int
 
 
 class Gate:
@@ -54,6 +55,7 @@ class Gate:
         self._zoned, self._keeps_repeats, self._notes = zoned, repeated == "keep", notes
         self._recent = deque((wall - position.offset for wall in position.recent), RECENT)
         self._resumed_at, self._owed, self._reached = position.latest, position.since_latest, False
+        self._replayed = -math.inf
         self.doubted = position.doubted
         """The stamp of the row that is held, which outlasts the row."""
         self._held: Rows | None = None
@@ -73,10 +75,14 @@ class Gate:
             elif instant > self._recent[-1] or self._mistakes(instant):
                 self.set_aside()
                 self.doubted, self._held = instant, rows[row : row + 1]
-            elif self._resumed_at is not None:
-                old.append(row)
             else:
-                self._skip(_REPEATED if instant in self._recent else _LATE, rows.lines[row])
+                self.set_aside()
+                self.doubted = None
+                if self._is_replayed(instant):
+                    old.append(row)
+                else:
+                    is_repeat = instant in self._recent or instant == self._replayed
+                    self._skip(_REPEATED if is_repeat else _LATE, rows.lines[row])
         yield from _passed(rows, old, new)
 
     def set_aside(self) -> None:
@@ -105,6 +111,13 @@ class Gate:
             usual = len(recent) > 1 and is_usual(instant - recent[-1], recent[-1] - recent[-2])
             return usual or not is_leap(self._stamps(), instant)
         return (self._keeps_repeats and instant == recent[-1]) or self._is_repeated_hour(instant)
+
+    def _is_replayed(self, instant: int) -> bool:
+        """A row that is out of order among those that come again was skipped the first time."""
+        if self._resumed_at is None or instant + self._keeps_repeats <= self._replayed:
+            return False
+        self._replayed = instant
+        return True
 
     def _is_repeated_hour(self, instant: int) -> bool:
         if self._zoned or self._recent[-1] - instant >= HOUR or self._recent.count(instant) > 1:

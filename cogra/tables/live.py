@@ -26,6 +26,9 @@ class Announced(NamedTuple):
 class LiveTable:
     """Iterate for what has arrived, and pass the rows that are `New` to `place`."""
 
+    _track: Track
+    _timeline: Timeline
+
     def __init__(
         self, feed: Feed, position: Position, repeated: str | None, say: Callable[[str], object]
     ) -> None:
@@ -50,7 +53,7 @@ class LiveTable:
         for rows in self._parsed:
             layout = self._feed.layout
             absent = np.isnan(rows.values)
-            ahead = absent[:, : len(layout.targets)].all(axis=1) & ~absent.all(axis=1)
+            ahead = np.asarray(absent[:, : len(layout.targets)].all(axis=1) & ~absent.all(axis=1))
             for start, stop in itertools.pairwise([0, *np.flatnonzero(np.diff(ahead)) + 1, None]):
                 if ahead[start]:
                     yield Announced(rows[start:stop])
@@ -83,6 +86,6 @@ class LiveTable:
             yield rows[run.start : run.start + len(run.at)]
 
     def _resume(self, position: Position) -> None:
-        self._track: Track = position.followed((), self._zoned)
+        self._track = position.followed((), self._zoned)
         grid, notes = Grid.of(self._track.schedule), self._feed.notes
         self._timeline = Timeline(position, grid, self._zoned, "keep", notes, strict=False)

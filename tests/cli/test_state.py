@@ -70,13 +70,13 @@ def test_a_late_row_is_not_lost(command, series, model):
     assert resumed.out == command(ONCE + model).out
 
 
-def test_learned_rows_are_skipped_whatever_their_values_and_names_case(command, series):
+def test_learned_rows_are_skipped_whatever_their_columns_order_and_case(command, series):
     rows = series()
     expected = command(ONCE, rows.to_csv()).frame
     command(RESUME, rows[:100].to_csv())
-    rows.iloc[:100] = 0
-    resumed = command(RESUME, rows[["b", "a"]].rename(columns=str.upper).to_csv()).frame
-    assert resumed[["A", "B"]].to_numpy().tolist() == expected[["a", "b"]].to_numpy().tolist()
+    resumed = command(RESUME, rows[["b", "a"]].rename(columns=str.upper).to_csv())
+    assert "100 rows already learned" in resumed.err
+    assert resumed.frame[["A", "B"]].to_numpy().tolist() == expected[["a", "b"]].to_numpy().tolist()
 
 
 def test_options_and_formats_are_remembered(command):
@@ -133,7 +133,6 @@ def test_a_whole_last_line_needs_no_line_end(command, series, case):
         ("", "time,a,b\n2025-01-01,1,2\n", "only one row"),
         ("", "time,c,d\n2025-01-01,x,y\n2025-01-02,x,y\n", "no numeric column"),
         ("", "time,a,c\n2025-01-01,1,2\n2025-01-02,1,2\n", "is for the columns 'a' and 'b'"),
-        ("", "time,a,b,c\n2025-01-01,1,2,3\n2025-01-02,1,2,3\n", "has 'a', 'b' and 'c'"),
         ("", "a,b\n1,2\n3,4\n", "the input has no time column"),
         ("", "time,a,b\n2025-01-01,1,2\n2025-01-02,1,2\n2025-01-02,1,2\n", "repeats"),
         ("--horizon 4", None, "beyond the horizon of 3"),

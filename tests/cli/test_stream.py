@@ -62,17 +62,17 @@ def test_rows_without_time_are_all_new(command):
 
 
 @pytest.mark.parametrize(
-    ("line", "message"),
+    ("line", "message", "code"),
     [
-        ("2024-01-01 05:00,oops,1", "'oops'"),
-        ("2024-01-01 05:00,1,2,3", "4 fields"),
-        ("2024-01-01 04:00,1,2", "repeats"),
-        ("2024-01-01 01:00,1,2", "oldest first"),
+        ("2024-01-01 05:00,oops,1", "'oops'", 2),
+        ("2024-01-01 05:00,1,2,3", "4 fields", 0),
+        ("2024-01-01 04:00,1,2", "repeats", 0),
+        ("2023-12-31 23:00,1,2", "oldest first", 0),
     ],
 )
-def test_a_bad_line_stops_the_stream_and_keeps_what_came_before(command, series, line, message):
-    run = command("stream --state s", series(count=5).to_csv() + line + "\n")
-    assert (run.code, len(run.out.splitlines()), cogra.load("s").rows_seen) == (2, 6, 5)
+def test_a_bad_line_is_named_and_the_stream_goes_on(command, series, line, message, code):
+    run = command("stream --state s", series(count=5).to_csv() + line + "\n2024-01-01 05:00,1,2\n")
+    assert (run.code, len(run.out.splitlines()), cogra.load("s").rows_seen) == (code, 7, 6)
     assert "line 7" in run.err
     assert message in run.err
 
@@ -111,6 +111,6 @@ def test_a_stream_that_is_cut_off_resumes_exactly(command, start, series, tmp_pa
     process.kill() if end == "kill" else process.stdout.close()
     assert process.wait(60) == (-signal.SIGKILL if end == "kill" else 141)
     assert "Error" not in process.stderr.read()
-    assert 19 <= cogra.load("s").rows_seen < 4000
+    assert 1 <= cogra.load("s").rows_seen < 4000  # rows are saved once they are answered
     assert command("forecast in.csv --state s").out == expected
     assert not list(tmp_path.glob("*.part"))

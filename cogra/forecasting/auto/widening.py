@@ -12,11 +12,11 @@ def carry_over(old: Stream, new: Stream) -> None:
     """The new columns are as if they had been empty so far."""
     width = len(old.state.columns)
     new.restore_outline(old.outline())
-    members = [regressions(s.state.recursive, s.state.direct) for s in (old, new)]
+    before, after = (regressions(s.state.recursive, s.state.direct) for s in (old, new))
     across = {
-        f"members.{name}.": (member, members[1][name])
-        for name, member in members[0].items()
-        if isinstance(member, Direct) and member.design.across
+        f"members.{name}.": (member, wider)
+        for (name, member), wider in zip(before.items(), after.values(), strict=True)
+        if isinstance(member, Direct) and isinstance(wider, Direct) and member.design.across
     }
     entries = new.entries()
     for name, array in old.entries().items():
@@ -25,8 +25,8 @@ def carry_over(old: Stream, new: Stream) -> None:
     new.past.history.values[width:, :, : new.rows] = np.nan
     new.state.columns["span"]["first"][width:] = new.rows
     new.past.seasons.profiles[:width] = old.past.seasons.profiles
-    for before, after in across.values():
-        _regroup(before, after)
+    for members in across.values():
+        _regroup(*members)
 
 
 def _regroup(old: Direct, new: Direct) -> None:
