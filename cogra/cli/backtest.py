@@ -8,10 +8,15 @@ from typer import format_filename
 
 from cogra.cli.arguments import Modelling, name_of
 from cogra.cli.console import announcing_compilation, progress, say
+from cogra.cli.coverage import LEVELS
 from cogra.cli.destination import check_destinations, write_results
+from cogra.cli.events import list_events
 from cogra.cli.findings import as_results, as_table, find
 from cogra.cli.inputs import check_calendar, new_model, one_series, open_source, parse_period
-from cogra.cli.scores import score, usual_period
+from cogra.cli.scores import Trial, score
+from cogra.cli.split import add_split
+from cogra.cli.warmup import usual_warmup
+from cogra.forecasting.auto.settings import period_list
 from cogra.storage.atomic import atomic_write
 from cogra.tables.options import Options
 from cogra.tables.rows import Rows
@@ -45,16 +50,17 @@ def run(
     placed = Rows.join(list(blocks.rows))
     frame = table.layout.frame(placed)
     say(f"{name_of(file)}: {describe(table, blocks)}")
-    rows = frame[table.layout.targets]
-    exog = frame[table.layout.exog] if table.layout.exog else None
-    given = parse_period(modelling.period)
-    first = given[0] if isinstance(given, list) else given
-    period = round(first) if first else usual_period(blocks.grid, len(rows))
+    rows, given = frame[table.layout.targets], parse_period(modelling.period)
+    if warmup is None:
+        warmup = usual_warmup(blocks.grid, len(rows), given)
+    in_detail = as_json or bool(report)
+    trial = Trial(warmup, level, period_list(given), LEVELS if in_detail else (), in_detail)
     with announcing_compilation(), progress("testing", len(rows), " rows") as bar:
-        scores = score(
-            model, rows, placed.offset, exog, period, warmup, level, bool(report), bar.update
-        )
+        scores = score(model, placed, table.layout, trial, bar.update)
         findings = find(format_filename(name_of(file)), table, model, scores, level)
+        if in_detail:
+            findings |= list_events(scores, placed, table.layout, blocks.grid)
+            add_split(findings, model, table, blocks)
         if report:
             from cogra.cli.report import render
 

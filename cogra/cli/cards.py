@@ -7,16 +7,18 @@ import numpy as np
 import pandas as pd
 
 from cogra.cli.charts import Axis, Chart, axis_over, binned, chart_for
-from cogra.cli.scores import METHODS, Scores, share
+from cogra.cli.events import NOTABLE_DRIFT, lasting_drift
+from cogra.cli.scores import Scores
+from cogra.cli.sums import METHODS, share
+from cogra.cli.warmup import usual_period
 from cogra.compiled.jit import Floats
 from cogra.tables.layout import Layout
 from cogra.tables.timeline import Grid, Position
 
 _POINTS = 360
+_NEAR_ROWS = 400
 _DRIFT_SPANS = 120
 _LEAST_AHEAD = 3
-_LASTING = 6
-_NOTABLE = 0.25
 
 
 class Cards:
@@ -35,11 +37,12 @@ class Cards:
         self._rows, self._scores, self._upcoming = rows, scores, upcoming
         count, horizon = len(rows), upcoming.shape[1]
         index = _extended_index(rows, layout, grid, end, max(horizon, _LEAST_AHEAD))
-        shown = min(count, max(48, 4 * horizon, min(2 * (scores.period or 0), 400)))
+        period = usual_period(grid, count) or scores.period or 1
+        shown = min(count, max(48, horizon, min(max(4 * horizon, 2 * period), _NEAR_ROWS)))
         self._near = axis_over(index, count - shown, count + max(horizon, _LEAST_AHEAD) - 1)
         self._whole = axis_over(index, 0, count - 1)
         self._stamps = stamps or [f"row {count + step + 1:,}" for step in range(horizon)]
-        size, period = math.ceil(count / _POINTS), scores.period or 1
+        size = math.ceil(count / _POINTS)
         if 4 * size > period and size > 1:  # whole seasons, or their means would beat against them
             size = period * math.ceil(size / period)
         self._size = size
@@ -52,12 +55,13 @@ class Cards:
             "near": _near(self._near, values, track, upcoming),
             "whole": _whole(self._whole, values, track[0], self._size),
             "error": _error(self._whole, scores, column),
-            "drift": _drift(self._whole, track[3], scores.warmup),
+            "drift": _drift(self._whole, scores.signals.drift[:, column], scores.warmup),
+            "steps": _steps(scores.sums.rmse_by_step[:, :, column]),
             "next": list(zip(self._stamps, *upcoming, strict=True)) if known else [],
             "now": float(self._near.percent(len(values) - 1)),
             "scored_from": float(self._whole.percent(scores.warmup)),
             "averaged": self._size > 1,
-            "seasonal": bool(scores.period),
+            "seasonal": scores.seasonal[column] is not None,
         }
 
 
@@ -78,7 +82,7 @@ def _near(axis: Axis, values: Floats, track: Floats, upcoming: Floats) -> Chart:
     """The last rows with the forecasts that were made for them, and the next forecast."""
     count = len(values)
     past, ahead = np.arange(axis.start, count), count - 1 + np.arange(upcoming.shape[1] + 1)
-    chart = chart_for(axis, values[past], track[0, past], upcoming)
+    chart = chart_for(axis, values[past], track[:, past], upcoming)
     chart.band("past", past, track[1, past], track[2, past])
     chart.line("data", past, values[past])
     chart.line("model past", past, track[0, past])
@@ -94,7 +98,7 @@ def _whole(axis: Axis, values: Floats, forecasts: Floats, size: int) -> Chart:
     rows, data = binned(values, size)
     # Means over the same cells, or a gap in the data would look like an error.
     _, made = binned(np.where(np.isnan(values), np.nan, forecasts), size)
-    chart = chart_for(axis, values, lines=4)
+    chart = chart_for(axis, values, made["mean"].to_numpy(), lines=4)
     if size > 1:
         chart.band("range", rows, data["min"].to_numpy(), data["max"].to_numpy())
     chart.line("data", rows, data["mean"].to_numpy())
@@ -103,22 +107,45 @@ def _whole(axis: Axis, values: Floats, forecasts: Floats, size: int) -> Chart:
 
 
 def _error(axis: Axis, scores: Scores, column: int) -> Chart:
-    errors = np.sqrt(share(scores.squares[:, :, column], scores.cells[:, column]))
-    rows = (scores.edges[:-1] + scores.edges[1:] - 1) / 2
-    chart = chart_for(axis, errors, from_zero=True, lines=3)
-    for method, error in reversed(list(zip(METHODS, errors, strict=False))):
+    sums = scores.sums
+    errors = np.sqrt(share(sums.squares[:, :, column], sums.cells[:, column]))
+    return _methods(axis, (sums.edges[:-1] + sums.edges[1:] - 1) / 2, errors, 3)
+
+
+def _steps(errors: Floats) -> Chart | None:
+    steps = errors.shape[1]
+    axis = axis_over(pd.RangeIndex(1, steps + 1), 0, steps - 1)
+    return _methods(axis, np.arange(steps), errors, 5) if steps > 1 else None
+
+
+def _methods(axis: Axis, rows: Any, errors: Floats, lines: int) -> Chart:
+    chart = chart_for(axis, errors, from_zero=True, lines=lines)
+    for method, error in reversed(list(zip(METHODS, errors, strict=True))):
         chart.line(method, rows, error)
     return chart
 
 
+def parts_of(split: dict[str, list[float]] | None) -> list[dict[str, Any]]:
+    """The parts of a forecast that are not nothing, drawn on one scale about their middles."""
+    parts = {name: np.array(values) for name, values in (split or {}).items() if any(values)}
+    centred = [values - (values.min() + values.max()) / 2 for values in parts.values()]
+    drawn = []
+    for (name, values), shape in zip(parts.items(), centred, strict=True):
+        chart = chart_for(Axis(0, len(values) - 1, []), *centred)
+        chart.line("model", np.arange(len(values)), shape)
+        figures = {"first": values[0], "low": values.min(), "high": values.max()}
+        drawn.append({"name": name.replace("_", " "), "chart": chart} | figures)
+    return drawn
+
+
 def _drift(axis: Axis, drift: Floats, warmup: int) -> list[dict[str, Any]]:
     """Stretches after the warm-up, each with the strongest drift that lasted a few rows."""
-    lasting = pd.Series(drift).rolling(_LASTING, min_periods=1).mean().to_numpy()[warmup:]
+    lasting = lasting_drift(drift)[warmup:]
     size = math.ceil(len(lasting) / _DRIFT_SPANS)
     rows, spans = binned(lasting, size)
     edges = axis.percent(np.minimum(warmup + size * np.arange(len(rows) + 1), axis.end))
     return [
         {"x": round(left, 2), "width": round(right - left, 2), "drift": round(level, 2)}
         for left, right, level in zip(edges[:-1], edges[1:], spans["max"], strict=True)
-        if level >= _NOTABLE
+        if level >= NOTABLE_DRIFT
     ]

@@ -12,6 +12,7 @@ from cogra.compiled.jit import Floats
 
 _SIZE = 1000
 """Paths are drawn in a square of this size, which the page stretches."""
+_TICKS_ON_A_PHONE = 4
 Ticks = list[tuple[float, str]]
 """Labels, each at a percentage of its axis."""
 
@@ -23,6 +24,13 @@ class Axis:
     start: int
     end: int
     ticks: Ticks
+
+    @property
+    def sparse_ticks(self) -> Ticks:
+        """For a narrow page: of many, the half that says more, such as dates and not noons."""
+        if len(self.ticks) <= _TICKS_ON_A_PHONE:
+            return self.ticks
+        return max(self.ticks[::2], self.ticks[1::2], key=lambda half: len({t for _, t in half}))
 
     def percent(self, rows: Any) -> Floats:
         return np.asarray(100 * (np.asarray(rows) - self.start) / max(self.end - self.start, 1))
@@ -67,14 +75,15 @@ class Chart:
     def _runs(self, rows: Any, values: Floats) -> list[list[str]]:
         """The points of each stretch that has no missing value."""
         x = self.axis.percent(rows) * _SIZE / 100
-        y = np.clip((self.high - values) / (self.high - self.low), -1, 2) * _SIZE
+        y = (self.high - values) / (self.high - self.low) * _SIZE
+        y[np.isinf(y)] = np.nan
         runs = np.split(np.arange(len(y)), np.flatnonzero(np.isnan(y)))
         points = ([f"{x[i]:.1f},{y[i]:.0f}" for i in run if not np.isnan(y[i])] for run in runs)
         return [run for run in points if run]
 
 
 def chart_for(axis: Axis, *shown: Floats, from_zero: bool = False, lines: int = 7) -> Chart:
-    """An empty chart that has room for the values in `shown`."""
+    """An empty chart with room for the values in `shown`: all that will be drawn on it."""
     values = np.concatenate([np.ravel(part) for part in shown])
     values = values[np.isfinite(values)]
     low, high = (values.min(), values.max()) if len(values) else (0.0, 1.0)

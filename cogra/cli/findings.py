@@ -8,8 +8,10 @@ import pandas as pd
 
 from cogra.cli.console import printable
 from cogra.cli.output import Part
-from cogra.cli.scores import METHODS, Scores, share
+from cogra.cli.scores import Scores
+from cogra.cli.sums import METHODS, share
 from cogra.compiled.jit import Floats
+from cogra.forecasting.auto.model import AutoForecaster
 from cogra.forecasting.forecaster import Forecaster
 from cogra.tables.options import count_of, listing
 from cogra.tables.summary import describe_step, span_of
@@ -19,23 +21,41 @@ Findings = dict[str, Any]
 CLEAR_GAIN = 0.98
 """The model beats a naive forecast if its error is below this share of that forecast's."""
 _FEW_FORECASTS = 30
+_TABULATED = ("name", "scored", "coverage", "beats_naive", "rmse", "mae", "period", "mase", "bias")
 BASELINES = {"last_value": "last value", "seasonal_naive": "seasonal naive"}
 
 
 def find(name: str, table: Table, model: Forecaster, scores: Scores, level: float) -> Findings:
-    rmse, mae, cells = scores.rmse, scores.mae, scores.cells.sum(axis=0)
-    coverage = share(scores.covered.sum(axis=0), cells)
+    sums = scores.sums
+    rmse, by_step, cells = sums.rmse, sums.rmse_by_step, sums.cells.sum(axis=0)
+    mae, mase, bias = sums.mae, sums.mase, sums.bias
+    coverage = {at: share(covered, cells) for at, covered in sorted(scores.covered.items())}
     columns = [
         {
             "name": column_name,
             "scored": int(cells[i]),
             "rmse": _by_method(rmse[:, i]),
             "mae": _by_method(mae[:, i]),
-            "coverage": _finite(coverage[i]),
-            "beats_naive": bool(rmse[0, i] < CLEAR_GAIN * rmse[1:, i].min()) if cells[i] else None,
+            "coverage": _finite(coverage[level][i]),
+            "beats_naive": (
+                bool(rmse[0, i] < CLEAR_GAIN * np.nanmin(rmse[1:, i])) if cells[i] else None
+            ),
+            "period": seasonal and seasonal.rows,
+            "borrowed": seasonal and seasonal.borrowed,
+            "mase": _by_method(mase[:, i]),
+            "bias": _by_method(bias[:, i]),
+            "rmse_by_step": {
+                method: list(map(_finite, errors))
+                for method, errors in zip(METHODS, by_step[:, :, i], strict=True)
+            },
+            "coverage_by_level": {str(at): _finite(held[i]) for at, held in coverage.items()},
+            "seasons": list(scores.found[i]) if isinstance(model, AutoForecaster) else None,
         }
-        for i, column_name in enumerate(table.layout.targets)
+        for i, (column_name, seasonal) in enumerate(
+            zip(table.layout.targets, scores.seasonal, strict=True)
+        )
     ]
+    held = {str(at): float(scores.covered[at].sum() / cells.sum()) for at in coverage}
     ratios = [r[~np.isnan(r)] for r in share(rmse[0], rmse[1:])]
     relative = _by_method(np.array([1, *(r.mean() if len(r) else np.nan for r in ratios)]))
     del relative["model"]
@@ -51,10 +71,11 @@ def find(name: str, table: Table, model: Forecaster, scores: Scores, level: floa
         "model": repr(model),
         "horizon": model.horizon,
         "warmup": scores.warmup,
-        "forecasts": int(scores.edges[-1] - scores.edges[0]),
+        "forecasts": int(sums.edges[-1] - sums.edges[0]),
         "period": scores.period,
         "level": level,
-        "coverage": float(scores.covered.sum() / cells.sum()),
+        "coverage": held[str(level)],
+        "coverage_by_level": held,
         "relative_rmse": relative,
         "beats_naive": bool(known) and max(known) < CLEAR_GAIN,
         "columns": columns,
@@ -84,6 +105,8 @@ def remarks(findings: Findings) -> list[str]:
     weak = [column["name"] for column in columns if column["beats_naive"] is False]
     if weak and any(column["beats_naive"] for column in columns):
         sentences.append(f"It is no better than naive for {listing(weak)}.")
+    if uneven := [c["name"] for c in columns if c["beats_naive"] and _loses_at_some_step(c)]:
+        sentences.append(f"At some steps ahead, naive is better for {listing(uneven)}.")
     if unscored := [column["name"] for column in columns if column["beats_naive"] is None]:
         sentences.append(f"There was nothing to score in {listing(unscored)}.")
     sentences.append(
@@ -94,14 +117,22 @@ def remarks(findings: Findings) -> list[str]:
     return sentences
 
 
+def _loses_at_some_step(column: dict[str, Any]) -> bool:
+    model, *naive = np.array(list(column["rmse_by_step"].values()), dtype=float)
+    return bool((np.array(naive) < CLEAR_GAIN * model).any())
+
+
 def method_note(findings: Findings) -> str:
-    horizon, period = findings["horizon"], findings["period"]
+    horizon, columns = findings["horizon"], findings["columns"]
     ahead = "1 step" if horizon == 1 else f"1 to {horizon:,} steps"
-    seasonal = (
-        f"Seasonal naive repeats the value {period:,} rows earlier."
-        if period
-        else "No season is known, or the file is shorter than two; --period names one."
-    )
+    seasonal = "No season is known that the file spans; --period names one."
+    if findings["period"]:
+        seasonal = (
+            "Seasonal naive repeats the value a season earlier. Its season, in rows, is each "
+            "column's best, chosen in hindsight."
+        )
+    if any(column["borrowed"] for column in columns):
+        seasonal += " Until that has come round, the best shorter one or the last value stands in."
     return (
         f"Root mean squared error of {count_of(findings['forecasts'], 'forecast')}, {ahead} ahead, "
         f"each made from earlier rows only. {seasonal} "
@@ -110,12 +141,13 @@ def method_note(findings: Findings) -> str:
 
 
 def as_table(findings: Findings) -> str:
-    rows = [["column", "model", *BASELINES.values(), "coverage", "beats naive"]]
+    rows = [["column", "model", *BASELINES.values(), "season", "coverage", "beats naive"]]
     for column in findings["columns"]:
         coverage = "-" if column["coverage"] is None else f"{column['coverage']:.0%}"
         verdict = {True: "yes", False: "no", None: "-"}[column["beats_naive"]]
         errors = map(figure, column["rmse"].values())
-        rows.append([printable(column["name"]), *errors, coverage, verdict])
+        season = f"{column['period']:,}" if column["period"] else "-"
+        rows.append([printable(column["name"]), *errors, season, coverage, verdict])
     return "\n".join([*aligned(rows, 1), "", method_note(findings), findings["verdict"], ""])
 
 
@@ -128,7 +160,13 @@ def aligned(rows: list[list[str]], labels: int) -> list[str]:
 
 def as_results(findings: Findings) -> tuple[list[str], Part]:
     """The columns' scores, for --output."""
-    scores = pd.json_normalize(findings["columns"], sep="_")
+    scores = pd.concat(
+        [
+            pd.json_normalize([{key: column[key]} for column in findings["columns"]], sep="_")
+            for key in _TABULATED
+        ],
+        axis=1,
+    )
     columns = scores.pop("name").tolist()
     return ["column", *scores], Part([columns], scores.to_numpy(float, na_value=np.nan))
 
@@ -145,7 +183,7 @@ def percent(level: float) -> str:
 
 
 def _by_method(values: Floats) -> dict[str, float | None]:
-    return dict.fromkeys(METHODS) | dict(zip(METHODS, map(_finite, values), strict=False))
+    return dict(zip(METHODS, map(_finite, values), strict=True))
 
 
 def _finite(value: float) -> float | None:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from cogra.cli import findings as words
-from cogra.cli.cards import Cards
+from cogra.cli.cards import Cards, parts_of
+from cogra.cli.events import strongest
 from cogra.cli.findings import Findings
 from cogra.cli.output import next_stamps
 from cogra.cli.scores import Scores
@@ -18,6 +19,7 @@ from cogra.tables.summary import describe
 from cogra.tables.table import Blocks, Table
 
 MOST_CHARTED = 40
+MOST_EVENTS = 12
 
 
 def render(
@@ -46,10 +48,14 @@ def render(
         method=words.method_note(findings),
         understood=describe(table, blocks),
         cards=[
-            column | cards.of(i) | {"silent": table.silent.get(column["name"])}
+            column
+            | cards.of(i)
+            | {"silent": table.silent.get(column["name"]), "parts": parts_of(column["split"])}
             for i, column in enumerate(findings["columns"][:MOST_CHARTED])
         ],
         obstacle=obstacle,
+        shown_alerts=strongest(findings["alerts"], MOST_EVENTS),
+        shown_drifts=strongest(findings["drifts"], MOST_EVENTS),
     )
 
 

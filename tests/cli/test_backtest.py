@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import sys
 from html.parser import HTMLParser
 from pathlib import Path
@@ -9,7 +10,7 @@ import pandas as pd
 import pytest
 
 import cogra
-from cogra.cli import scores
+from cogra.cli import events, scores
 
 
 def findings(run):
@@ -60,6 +61,14 @@ def test_scores_match_their_definitions(command, series, monkeypatch, block, exo
     np.testing.assert_allclose([*column["rmse"].values()], np.square(errors).mean(axis=0) ** 0.5)
     np.testing.assert_allclose([*column["mae"].values()], np.abs(errors).mean(axis=0))
     assert found["coverage"] == pytest.approx(result.coverage)
+    errors = np.array(errors)
+    cells = [(t, h) for t in range(warmup, 171) for h in range(horizon) if not np.isnan(a[t + h])]
+    origins, steps = np.transpose(cells)
+    scales = [np.abs(np.diff(a[:t][~np.isnan(a[:t])])).mean() for t in origins]
+    by_step = [np.square(errors[steps == h]).mean(axis=0) ** 0.5 for h in range(horizon)]
+    np.testing.assert_allclose([*column["bias"].values()], errors.mean(axis=0))
+    np.testing.assert_allclose([*column["mase"].values()], (np.abs(errors.T) / scales).mean(axis=1))
+    np.testing.assert_allclose([*column["rmse_by_step"].values()], np.transpose(by_step))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +86,8 @@ def test_scores_match_their_definitions(command, series, monkeypatch, block, exo
 )
 def test_the_season_follows_the_step(command, series, frequency, period):
     text = series(pd.date_range("1900-01-01", periods=200, freq=frequency)).to_csv()
-    assert findings(command("backtest in.csv --json", text))["period"] == period
+    # A VAR finds no seasons, which leaves the calendar's.
+    assert findings(command("backtest in.csv --json --model var", text))["period"] == period
 
 
 def test_it_says_plainly_where_the_model_is_no_better(command, series):
@@ -111,8 +121,10 @@ def test_the_report_stands_alone_and_keeps_names_as_text(command, series):
     assert set(names) <= set(page.text)
     assert not {"script", "link", "img"} & {tag for tag, _ in page.tags}
     assert all(found["href"].startswith("#") for _, found in page.tags if "href" in found)
-    for style in ("band next", "line model next", "line last_value", "line seasonal_naive"):
-        assert [bool(outline) for outline in page.paths(style)] == [True, True]
+    for style in ("band next", "line model next"):
+        assert [bool(outline) for outline in page.paths(style)] == [True] * 2
+    for style in ("line last_value", "line seasonal_naive"):  # over time, and by step
+        assert [bool(outline) for outline in page.paths(style)] == [True] * 4
     forecast = command("forecast in.csv --horizon 4").frame
     assert f"{forecast.iloc[0, 1]:#.4g}" in page.text
 
@@ -164,3 +176,84 @@ def test_a_file_name_that_is_not_text_is_shown_in_the_report(command, series):
     series().to_csv(name)
     assert command(f"backtest {name} --lags 1 --report out.html").code == 0
     assert "caf\ufffd.csv" in Path("out.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("options", ["", "--model var"])
+def test_coverage_at_each_level_is_that_of_its_own_backtest(command, series, monkeypatch, options):
+    monkeypatch.setattr(scores, "_CELLS_IN_A_BLOCK", 200)
+    rows = series(count=150)
+    rows.iloc[70:75, 0] = np.nan
+    line = f"backtest in.csv --json --horizon 3 --warmup 30 --level 0.7 --exog b {options}"
+    found, expected = findings(command(line, rows.to_csv())), {}
+    for level in (0.5, 0.7, 0.8, 0.9, 0.95):
+        model = cogra.VAR(horizon=3, intervals=True) if options else cogra.AutoForecaster(3)
+        result = cogra.backtest(model, rows[["a"]], None, 30, rows[["b"]], level=level)
+        expected[str(level)] = result.coverage
+    assert found["coverage_by_level"] == pytest.approx(expected)
+    assert found["columns"][0]["coverage_by_level"] == pytest.approx(expected)
+
+
+def test_the_split_and_the_seasons_are_the_models(command, series):
+    rows, model = series(count=300), cogra.AutoForecaster(4)
+    model.learn_many(rows)
+    for column in findings(command("backtest in.csv --json --horizon 4", rows.to_csv()))["columns"]:
+        assert column["seasons"] == list(model.periods[column["name"]]) == [24]
+        parts = pd.DataFrame(column["split"])
+        assert list(parts) == ["level", "day", "holidays", "exog", "rest"]
+        np.testing.assert_allclose(parts.sum(axis=1), model.forecast()[column["name"]])
+    column = findings(command("backtest in.csv --json --model var"))["columns"][0]
+    assert (column["seasons"], column["split"]) == (None, None)
+    assert findings(command("backtest in.csv --json --exog b"))["columns"][0]["split"] is None
+
+
+def test_alerts_and_drifts_are_dated_and_long_lists_are_cut(command, series, monkeypatch):
+    rows = series(count=1000)
+    rows.iloc[400, 1] += 8
+    rows.iloc[700:, 0] += 30
+    found = findings(command("backtest in.csv --json", rows.to_csv()))
+    result = cogra.backtest(cogra.AutoForecaster(), rows, alerts=True)
+    expected = [(t, c) for t, c in np.argwhere(result.alert) if t >= found["warmup"]]
+    assert {(400, 1), (700, 0)} <= set(expected)
+    assert found["alerts"] == [
+        {
+            "time": str(rows.index[t]),
+            "row": t + 1,
+            "column": "ab"[c],
+            "strength": pytest.approx(result.anomaly[t, c]),
+            "value": rows.iloc[t, c],
+            "expected": pytest.approx(result.forecasts[t, 0, c]),
+        }
+        for t, c in expected
+    ]
+    drift = max(found["drifts"], key=lambda event: event["strength"])
+    assert (drift["column"], drift["time"]) == ("a", str(rows.index[drift["row"] - 1]))
+    assert 701 <= drift["row"] <= 706
+    monkeypatch.setattr(events, "MOST_LISTED", 1)
+    cut = findings(command("backtest in.csv --json --report r.html"))
+    assert cut["alerts"] == [max(found["alerts"], key=lambda event: event["strength"])]
+    assert cut["alert_count"] == len(expected)
+    assert f"the 1 strongest of {len(expected)} after the warm-up" in Page("r.html").text
+
+
+def test_everything_drawn_lies_within_its_chart(command, series):
+    rows = series(count=120)
+    rows.iloc[90] += 40  # the bands that follow are wider than the data
+    command("backtest in.csv --model var --horizon 3 --level 0.999 --report r.html", rows.to_csv())
+    outlines = " ".join(found["d"] for tag, found in Page("r.html").tags if tag == "path")
+    heights = np.array(re.findall(r",(-?\d+)", outlines), dtype=int)
+    assert 0 <= heights.min() < heights.max() <= 1000
+
+
+def test_the_table_of_scores_keeps_its_first_columns(command, series):
+    command("backtest in.csv --output o.csv", series().to_csv())
+    errors = [f"{score}_{method}" for score in ("rmse", "mae") for method in scores.METHODS]
+    first = ["column", "scored", "coverage", "beats_naive", *errors]
+    assert list(pd.read_csv("o.csv"))[:11] == [*first, "period"]
+
+
+def test_every_json_key_is_in_the_guide(command):
+    found = findings(command("backtest --example --json"))
+    column = found["columns"][0]
+    keys = {*found, *column, *column["rmse"], *found["alerts"][0], *found["drifts"][0]}
+    guide = (Path(__file__).parents[2] / "docs" / "backtest.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"`(\w+)`", guide.split("| Key |")[1].partition("\n\n")[0])) == keys

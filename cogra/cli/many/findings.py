@@ -112,7 +112,7 @@ def method_note(findings: Findings) -> str:
     return (
         f"Root mean squared error, {ahead} ahead, from earlier rows only, after each series' first "
         f"{'fifth' if warmup is None else count_of(warmup, 'row')}. Naive is the better of the "
-        "last value and the value a season earlier. "
+        "last value and the value a season earlier, with the best season chosen in hindsight. "
         f"To beat it is to be at least {1 - CLEAR_GAIN:.0%} below its error."
     )
 

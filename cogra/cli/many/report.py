@@ -14,8 +14,9 @@ from cogra.cli.many import findings as words
 from cogra.cli.many.findings import Score
 from cogra.cli.output import next_stamps
 from cogra.cli.report import fill
-from cogra.cli.scores import score, usual_period
+from cogra.cli.scores import Trial, score
 from cogra.errors import DivergenceError
+from cogra.forecasting.auto.settings import period_list
 from cogra.tables.long import LongTable
 from cogra.tables.notes import Notes
 from cogra.tables.options import TableError
@@ -92,16 +93,15 @@ def _charts(
     """A fleet keeps no past forecasts, so the series is tested again by itself."""
     layout, batch = table.layout, next(table.batches([tuple(entry["id"].values())], 1))
     placed, grid, end = _on_a_grid(batch, table)
-    frame, model = layout.frame(placed), new_model(modelling, True, layout)
-    rows, exog = frame[layout.targets], frame[layout.exog] if layout.exog else None
+    rows, model = layout.frame(placed)[layout.targets], new_model(modelling, True, layout)
     horizon, level = model.horizon, findings["level"]
     warmup = findings["warmup"] or math.ceil(len(rows) / 5)
-    season = entry["naive_period"]
-    period = season if season > 1 else usual_period(grid, len(rows))
+    periods = period_list(getattr(model, "period", None))  # as for its place in the ranking
+    trial = Trial(warmup, level, periods, (), in_detail=True)
     future = layout.frame(batch.future.rows)[layout.exog][:horizon] if layout.exog else None
     upcoming = np.full((3, horizon, len(layout.targets)), np.nan)
     try:
-        scores = score(model, rows, placed.offset, exog, period, warmup, level, True, int)
+        scores = score(model, placed, layout, trial, int)
         if future is None or len(future) == horizon:
             future = None if future is None else future.reset_index(drop=True)
             bounds = model.forecast_interval(level=level, exog=future)

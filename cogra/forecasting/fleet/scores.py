@@ -9,9 +9,9 @@ import pandas as pd
 from cogra.compiled.jit import Floats, Ints
 from cogra.data.clock import as_integers
 from cogra.errors import DivergenceError
+from cogra.forecasting import naive
 from cogra.forecasting.exchange import NO_TRANSCRIPT, Transcript
 from cogra.forecasting.forecaster import Forecaster
-from cogra.forecasting.naive import grid_of, naive_forecasts
 
 SCORES = ("scored", "mse", "mae", "bias", "size", "naive_mse", "naive_period", "coverage")
 _UNSCORED_SHARE = 0.2
@@ -36,27 +36,17 @@ class Marker:
         warmup = math.ceil(_UNSCORED_SHARE * count) if exam.warmup is None else exam.warmup
         self._origins = np.arange(min(max(warmup, 1), count), count - exam.steps + 1)
         self._steps = exam.steps
-        wall = None if stamps is None else as_integers(stamps)[0]
-        grid, seasons = grid_of(wall, count)
-        hints = {round(hint) for hint in np.ravel(getattr(model, "period", None) or ())}
-        self._rivals = [(grid, period) for period in sorted({1, *seasons, *hints})]
-        self._rivals += [(np.arange(count), hint) for hint in hints]  # closed times are no rows
+        self._model, self._hints = model, np.ravel(getattr(model, "period", None) or ()).tolist()
+        self._calendar = naive.calendar_seasons(None if stamps is None else as_integers(stamps)[0])
 
     def with_unknown_future(self, exog: Floats) -> Floats:
         return np.vstack((exog, np.full((self._steps - 1, exog.shape[1]), np.nan)))
 
     def mark(self, values: Floats, positions: Ints | None) -> Floats:
-        """(columns, SCORES). A cell counts if its column had a value before it was forecast.
-
-        It does not if absent rows, which `positions` show, put it beyond the steps forecast.
-        """
+        """(columns, SCORES), of the series that the model has just learned."""
         origins, (forecasts, bands, _, _) = self._origins, self.transcript
-        naive = [naive_forecasts(values, grid, origins, self._steps, p) for grid, p in self._rivals]
-        rows = origins[:, None] + np.arange(self._steps)
-        targets = values[rows]
-        scored = ~np.isnan(targets - naive[0])
-        if positions is not None:
-            scored &= (positions[rows] - positions[origins, None] < self._steps)[..., None]
+        targets = naive.targets(values, origins, self._steps, naive.first_values(values), positions)
+        scored = ~np.isnan(targets)
         count = scored.sum(axis=(0, 1))
 
         def mean(cells: Any) -> Any:
@@ -67,11 +57,19 @@ class Marker:
             mse = mean(errors**2)
             if not np.isfinite(mse[count > 0]).all():
                 raise DivergenceError("its model diverged, and the forecasts overflow")
-            rivals = np.array([mean((forecast - targets) ** 2) for forecast in naive])
-            best = np.nan_to_num(rivals).argmin(axis=0)
             coverage = np.full(len(count), np.nan)
             if len(bands):
                 coverage = mean((bands[origins, 0] <= targets) & (targets <= bands[origins, 1]))
             own = mse, mean(abs(errors)), mean(errors), mean(abs(targets))
-            rival = rivals.min(axis=0), np.take([period for _, period in self._rivals], best)
-            return np.column_stack((count, *own, *rival, coverage))
+        return np.column_stack((count, *own, self._best_naive(values, positions), coverage))
+
+    def _best_naive(self, values: Floats, positions: Ints | None) -> list[tuple[float, int]]:
+        """Each column's error and period."""
+        grid = np.arange(len(values)) if positions is None else positions - positions[0]
+        best = []
+        for column, found in enumerate(naive.found_periods(self._model, values.shape[1])):
+            seasons = naive.plausible_seasons(self._calendar, [*self._hints, *found], grid)
+            both = naive.rivals(values[:, column], seasons, self._origins, self._steps, positions)
+            rival = naive.better(*both)
+            best.append((rival.mse, rival.naive.season.period))
+        return best
