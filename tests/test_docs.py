@@ -26,7 +26,7 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/fleet.md", "docs/library.md", "docs/traces.md"]
+    "name", ["README.md", "docs/alerts.md", "docs/fleet.md", "docs/library.md", "docs/traces.md"]
 )
 def test_python_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -62,7 +62,7 @@ def read_table(
     header
         The line of column names, from 1, or 0 if there is none.
     sheet
-        The name of the Excel sheet. By default, the largest.
+        The name of the Excel sheet. By default, the one with most values.
 
     Returns
     -------
