@@ -198,6 +198,8 @@ class Memory:
     ) -> Floats:
         """(1 + parts of `spread`, steps, columns). `future` has the model's order of columns."""
         model, scores = self.model, spread.scores
+        if len(scores):
+            model._require_quantiles()
         out = np.empty((1 + len(scores), steps or self.steps, self._columns.width))
         if not model._predict(future, out[0]) or (
             len(scores) and not model._quantiles(scores, future, out[1:])
