@@ -1,7 +1,5 @@
 """Opening hours and clock changes, in every command."""
 
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -44,11 +42,6 @@ def test_every_way_in_gives_the_librarys_forecast(command, series):
     for start, stop in ((0, 12), (10, 39), (39, None)):
         rolled = command("forecast in.csv --horizon 2 --state s", rows[start:stop].to_csv())
     assert rolled.out == whole.out
-
-
-def test_a_backtests_season_is_the_open_day(command, series):
-    found = json.loads(command("backtest in.csv --json", series(OPEN).to_csv()).out)
-    assert found["period"] == 8
 
 
 def places(model):

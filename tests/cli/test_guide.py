@@ -1,24 +1,27 @@
 """The guide's examples run as printed, and its tables are complete."""
 
 import doctest
-import json
 import os
 import re
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 import typer
 
 from cogra.cli.app import app
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "command.md").read_text(encoding="utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = (DOCS / "command.md").read_text(encoding="utf-8")
 
 
-def test_examples(command):
+@pytest.mark.parametrize("name", ["command.md", "backtest.md", "live.md"])
+def test_examples(command, name):
     command("forecast --example")  # compiles, so that no example has to say so
     program = f'cogra() {{ "{sys.executable}" -m cogra.cli "$@"; }}\n'
-    blocks = "".join(re.findall(r"```console\n(.*?)```", GUIDE, re.S))
+    page = (DOCS / name).read_text(encoding="utf-8")
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page, re.S))
     examples = re.findall(r"^\$ (.*)\n((?:[^$].*\n)*)", blocks, re.M)
     assert len(examples) == blocks.count("$ ")
     for line, shown in examples:
@@ -32,18 +35,25 @@ def test_examples(command):
         assert doctest.OutputChecker().check_output(shown, run.stdout, doctest.ELLIPSIS), run.stdout
 
 
+def test_the_recipes_for_cron_and_a_service(command, tmp_path):
+    page, example = (DOCS / "live.md").read_text(encoding="utf-8"), command("example").out
+    cron = re.search(r"^5 \* \* \* \* (.*)", page, re.M)[1]
+    service = re.search(r"^ExecStart=.*? -c '(.*)'", page, re.M)[1]
+    service = service.replace("-F /var/log/", "")  # or it would never end
+    (tmp_path / "shop").mkdir()
+    (tmp_path / "shop" / "shop.csv").write_text(example)
+    (tmp_path / "metrics.jsonl").write_text('{"time": "2025-01-01", "load": 4}\n')
+    script = f'cogra() {{ "{sys.executable}" -m cogra.cli "$@"; }}\n{service}\n{service}\n{cron}'
+    subprocess.run(["bash", "-ec", script], env=os.environ | {"HOME": str(tmp_path)}, check=True)
+    assert len((tmp_path / "shop" / "next.csv").read_text().splitlines()) == 25
+    assert (tmp_path / "forecasts.jsonl").read_text().count('"load_alert": 0') == 1
+
+
 def test_every_option_is_listed():
     commands = typer.main.get_command(app).commands.values()
     options = {name for c in commands for p in c.params for name in p.opts if name.startswith("--")}
     cells = re.findall(r"^\| (`--.*?) \|", GUIDE.partition("## Options")[2], re.M)
     assert set(re.findall(r"--[a-z-]+", " ".join(cells))) == options
-
-
-def test_every_json_key_is_listed(command):
-    found = json.loads(command("backtest --example --json").out)
-    keys = {*found, *found["columns"][0], *found["columns"][0]["rmse"]}
-    table = GUIDE.partition("| Key |")[2].partition("\n\n")[0]
-    assert set(re.findall(r"`(\w+)`", table)) == keys
 
 
 def test_help_loads_no_numerical_library():

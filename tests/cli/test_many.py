@@ -216,15 +216,15 @@ def test_a_stream_shares_its_state_and_passes_bad_rows(command, sales):
     command("forecast in.csv --id shop --state s", csv(sales[:-2]))
     lines = csv(sales[-4:]).splitlines(keepends=True)
     run = command("stream --id shop --state s", "".join([*lines[:4], "7,soon,1,1\n", *lines[4:]]))
-    assert (run.code, len(run.out.splitlines())) == (4, 3)
-    assert "series '7' failed: line 5: 'soon'" in run.err
+    assert (run.code, len(run.out.splitlines())) == (0, 3)
+    assert "skipped line 5: 'soon'" in run.err
     assert "2 rows skipped as late or already learned" in run.err
     assert command("forecast in.csv --id shop --state s", csv(sales[:1])).out == expected
 
 
-def test_a_stream_saves_before_a_line_without_an_id(command):
-    run = command("stream --id key --state s", "key,t,y\na,1,5\nb,1,6\n,2,7\n")
-    assert (run.code, "line 4: 'key' is empty" in run.err) == (2, True)
+def test_a_stream_skips_a_line_without_an_id(command):
+    run = command("stream --id key --state s", "key,t,y\na,1,5\n,2,7\nb,1,6\n")
+    assert (run.code, "skipped line 3: 'key' is empty" in run.err) == (0, True)
     assert cogra.load("s").ids == ["a", "b"]
 
 
@@ -238,7 +238,7 @@ def test_backtest_scores_are_the_fleets(command, sales):
     np.testing.assert_allclose(scores.relative_rmse**2, expected.mse / expected.naive_mse)
     assert found["median_relative_rmse"] == scores.relative_rmse.median()
     assert re.search(r"^NA +price ", command(line).out, re.M)
-    guide = (Path(__file__).parents[2] / "docs" / "command.md").read_text(encoding="utf-8")
+    guide = (Path(__file__).parents[2] / "docs" / "backtest.md").read_text(encoding="utf-8")
     keys = guide.split("| Key |")[2].partition("\n\n")[0]
     assert set(re.findall(r"`(\w+)`", keys)) == {*found, *scores, "reason"}
 

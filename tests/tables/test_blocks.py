@@ -30,7 +30,7 @@ def test_the_same_question_gets_the_same_answer(options):
     for _ in range(2):
         blocks = table.blocks(start)
         assert blocks.end.rows == 8
-        assert blocks.notes.phrases() == ["5 rows already learned"]
+        assert sum(map(len, table.learned(start))) == 5
         assert values(blocks) == [6, 7, 8]
         assert dataclasses.asdict(start) == before
     assert list(table.blocks(blocks.end).rows) == []
@@ -52,7 +52,8 @@ def test_a_fault_is_raised_before_any_row_is_passed_on():
 def test_a_position_is_immutable_and_survives_json():
     end = table_of([1, 2]).blocks(Position()).end
     stored = json.loads(json.dumps(dataclasses.asdict(end)))
-    assert list(stored) == ["rows", "first", "latest", "since_latest", "recent", "offset", "track"]
+    fields = ["rows", "first", "latest", "since_latest", "recent", "offset", "track", "doubted"]
+    assert list(stored) == fields
     assert Position(**stored) == end
     with pytest.raises(dataclasses.FrozenInstanceError):
         end.rows = 0
