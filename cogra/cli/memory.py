@@ -24,7 +24,6 @@ from cogra.cli.checkpoints import (
     date_order_of,
     has_bounds,
     remembered_options,
-    spelled_as,
     with_remembered,
 )
 from cogra.cli.console import say
@@ -41,7 +40,7 @@ from cogra.forecasting.exchange import NO_EXOG, NO_TRANSCRIPT, Batch
 from cogra.forecasting.forecaster import Forecaster
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.notes import Notes
-from cogra.tables.options import Options, listing
+from cogra.tables.options import Options, listing, respelled
 from cogra.tables.rows import Rows, in_local_time
 from cogra.tables.summary import spell_stamps
 from cogra.tables.table import Table
@@ -110,7 +109,8 @@ class Memory:
         """Go by `layout` from here on. Its new columns join the model."""
         self._layout, model = layout, self.model
         known = _names(model.columns) or layout.targets
-        if new := tuple(name for name in layout.targets if spelled_as(name, known) not in known):
+        targets = respelled(layout.targets, known)
+        if new := tuple(name for name in targets if name not in known):
             say(f"learning {listing(new)} too, from here on")
             if ledger := self._ledger:
                 marked = ledger.marked(model)
@@ -122,8 +122,8 @@ class Memory:
         exog = _names(model.exog_columns) or layout.exog
         self._columns = Columns(len(known), tuple(known))
         self._exog_columns = Columns(len(exog), tuple(exog) or None)
-        names = known + exog
-        given = [names.index(spelled_as(name, names)) for name in layout.targets + layout.exog]
+        given = [known.index(name) for name in targets]
+        given += [len(known) + exog.index(name) for name in respelled(layout.exog, exog)]
         self._order, self._sources = given[: len(layout.targets)], np.argsort(given)
 
     def learn(self, rows: Rows) -> None:
@@ -329,9 +329,9 @@ class Memory:
 
     def _check(self, layout: Layout) -> None:
         learned, exog = _names(self.model.columns), _names(self.model.exog_columns)
-        if not _folded(learned) <= _folded(layout.targets) or not learned:
+        if not {*learned} <= {*respelled(layout.targets, learned)} or not learned:
             had, has = f"the columns {listing(learned) or 'of an array'}", listing(layout.targets)
-        elif _folded(exog) != _folded(layout.exog):
+        elif {*exog} != {*respelled(layout.exog, exog)}:
             had, has = f"--exog {listing(exog) or 'none'}", listing(layout.exog) or "none"
         elif self._record["time_kind"] != layout.time_kind:
             had, has = TIME_KINDS[self._record["time_kind"]], TIME_KINDS[layout.time_kind]

@@ -37,7 +37,7 @@ class Spread:
     @cached_property
     def scores(self) -> Floats:
         """The standard normal score of each."""
-        ends = [] if self.level is None else interval_scores(self.level)
+        ends = np.zeros(0) if self.level is None else interval_scores(self.level)
         return np.append(ends, quantile_scores(self.quantiles) if self.quantiles else [])
 
 

@@ -48,7 +48,7 @@ def run(
         check_streamable(memory.options)
         saver, faults = Saver(memory.save, streaming.save_every), Faults()
         blocks = standard_input(while_idle=saver.save_if_due)
-        feed = Feed(blocks, memory.options, memory.hints, bool(state) and not complete, faults)
+        feed = Feed(blocks, memory.options, memory.hints, bool(state) and not complete, faults, say)
         table = LiveTable(feed, memory.position, memory.options.repeated, say)
         if not feed.has_rows:
             raise TableError("none of its lines can be read")

@@ -9,7 +9,7 @@ from cogra.tables.body import Body
 from cogra.tables.cells import Cells
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.notes import Notes
-from cogra.tables.options import Options, TableError
+from cogra.tables.options import Options, TableError, listing, quote
 from cogra.tables.text import Text
 
 Parsed = TypeVar("Parsed")
@@ -28,14 +28,17 @@ class Feed:
         hints: Hints,
         growing: bool,
         on_fault: Callable[[TableError], object],
+        say: Callable[[str], object],
     ) -> None:
-        self.notes, self._on_fault, self._hints = Notes(), on_fault, hints
+        self.notes, self._on_fault, self._hints, self._say = Notes(), on_fault, hints, say
         self.has_rows = False
         """Whether any line could be read."""
         expected = [*hints.columns, *hints.exog]
         self.text = Text(blocks, options, growing=growing, on_fault=self.skip, expected=expected)
         chunks = iter(self.text)
         start = list(itertools.islice(chunks, 1))
+        if not start and self.notes.counts:
+            raise TableError("none of its lines can be read")
         if self.text.is_json:
             options = dataclasses.replace(options, decimal=options.decimal or ".")
         self._body = body = Body(start, options)
@@ -62,7 +65,7 @@ class Feed:
         """`layout` is that of the rows last given. It is another one once columns have joined."""
         for cells in self._sections:
             if len(self._body.header.labels) > len(self.layout.all_names):
-                self.layout = self.layout.widened(cells, self._body.header)
+                self._widen(cells)
             waiting = [cells]
             while waiting:
                 cells, notes = waiting.pop(), Notes()
@@ -81,6 +84,21 @@ class Feed:
                     self.notes.take_in(notes)
                     self.has_rows = True
                     yield rows
+
+    def _widen(self, cells: Cells) -> None:
+        """Name the further columns that do not join, as those of the first row are named."""
+        earlier, self.layout = self.layout, self.layout.widened(cells, self._body.header)
+        for reason, names in self.layout.left_out.items():
+            if further := names[len(earlier.left_out.get(reason, ())) :]:
+                self.notes.add(f"later {reason} column(s) left out", len(further))
+                self._say(
+                    f"left out from line {cells.lines[0]} on, as {reason}: {listing(further)}"
+                )
+        if name := self.layout.late_time(cells, len(earlier.all_names)):
+            self._say(
+                f"line {cells.lines[0]} has a time in {quote(name)}, but the first row had none, "
+                "so rows go by their order; begin the input with a row that has its time"
+            )
 
     def _whole(self, cells: Cells) -> Cells:
         cells = self._body.fitted(cells)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from cogra.tables.cells import Cells
-from cogra.tables.options import MAX_COLUMNS, TableError, quote
+from cogra.tables.options import MAX_COLUMNS, TableError, quote, respelled
 
 HEADER_LINE = 0
 """Where the rows that name the columns are said to be. One comes before each new key."""
@@ -32,7 +32,18 @@ def is_json(lines: Sequence[str]) -> bool:
         raise TableError(
             "it is JSON, and JSON Lines are needed: one object on each line, as jq -c '.[]' writes"
         )
+    if first and all(map(_is_array, first)):  # as CSV, it would lose its outer columns
+        raise TableError(
+            'its lines are JSON arrays, and objects are needed, such as {"time": ..., "cpu": ...}'
+        )
     return any(re.match(r'\{\s*"', line) for line in first)
+
+
+def _is_array(line: str) -> bool:
+    try:
+        return type(values := _decode(line)) is list and len(values) > 1
+    except (ValueError, RecursionError):
+        return False
 
 
 def is_whole_object(line: str) -> bool:
@@ -71,8 +82,8 @@ class JsonLines:
             yield Cells(text, np.array(numbers), np.full(len(rows), _MOST_KEYS))
 
     def _add_keys(self, keys: list[str]) -> None:
-        folded = {key.casefold() for key in keys}
-        keys += [key for key in self._expected if key.casefold() not in folded]
+        present = set(respelled(keys, self._expected))
+        keys += [key for key in self._expected if key not in present]
         self._keys, self._expected = self._keys | dict.fromkeys(keys, ""), ()
         if len(self._keys) > _MOST_KEYS:
             raise TableError(f"it has {len(self._keys):,} keys, and the limit is {MAX_COLUMNS:,}")

@@ -4,6 +4,7 @@ import copy
 import itertools
 import re
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -108,6 +109,18 @@ class Layout:
         used = {column: names[column] for column in columns[:split] + new + columns[split:]}
         wider.values = Values(used, self._options, self.values.decimal, self._separator)
         return wider
+
+    def late_time(self, cells: Cells, first: int) -> str | None:
+        """What would have been taken for the time, had the columns from `first` on come at once."""
+        if self.time or self._options.time is not None:
+            return None
+        names = [name * (column >= first) for column, name in enumerate(self.all_names)]
+        head = Cells(cells.text[:1].copy(), cells.lines[:1], cells.fields[:1])
+        head.text[:, :first] = ""
+        with suppress(TableError):  # no reason to end a stream that has done without
+            if time := find_time(head, names, None, self._options):
+                return time.name
+        return None
 
     def settle(self, body: Iterable[Cells]) -> None:
         """Take the decimal mark and the order of dates from `body`, where they are still open."""

@@ -81,6 +81,16 @@ class Options:
                 raise TableError(f"{option} takes {listing(choices, 'or')}, not {value!r}")
 
 
+def respelled(names: Sequence[str], known: Sequence[str]) -> list[str]:
+    """`names` as `known` has them, whatever the letter case. No two become the same."""
+    given, known_set = set(names), set(known)
+    free: dict[str, list[str]] = {}
+    for name in known:
+        if name not in given:
+            free.setdefault(name.casefold(), []).append(name)
+    return [n if n in known_set else (free.get(n.casefold()) or [n]).pop(0) for n in names]
+
+
 def listing(names: Sequence[str], conjunction: str = "and", most: int = 12) -> str:
     """Quote a few names for a message."""
     shown = [quote(name) for name in names[:most]]

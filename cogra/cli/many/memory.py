@@ -21,7 +21,6 @@ from cogra.cli.checkpoints import (
     date_order_of,
     has_bounds,
     remembered_options,
-    spelled_as,
     with_remembered,
 )
 from cogra.cli.console import say
@@ -39,7 +38,7 @@ from cogra.tables.cells import Ints, Mask
 from cogra.tables.dates import NO_DATE
 from cogra.tables.layout import Hints, Layout
 from cogra.tables.notes import Notes
-from cogra.tables.options import Options, listing, quote
+from cogra.tables.options import Options, listing, quote, respelled
 from cogra.tables.series import Id, LongRows
 from cogra.tables.summary import spell_stamps
 from cogra.tables.timeline import Grid
@@ -97,12 +96,12 @@ class FleetMemory:
     def follow(self, layout: Layout) -> None:
         """Go by `layout` from here on. Its new columns join every series."""
         self._layout, values = layout, self.columns.values
-        if new := [name for name in layout.targets if spelled_as(name, values) not in values]:
+        targets = respelled(layout.targets, values)
+        if new := [name for name in targets if name not in values]:
             say(f"learning {listing(new)} too, from here on")
             self.fleet._widen(tuple(new))
             self.columns = dataclasses.replace(self.columns, values=values + new)
-        known = self.columns.values + self.columns.exog
-        self._names = [spelled_as(name, known) for name in layout.targets + layout.exog]
+        self._names = targets + respelled(layout.exog, self.columns.exog)
         self.targets = layout.targets
 
     def forget(self) -> None:
@@ -257,7 +256,7 @@ class FleetMemory:
         """(rows, columns, layers), in the file's order of columns."""
         learned = self.columns.values
         numbers = answer.iloc[:, len(self.columns.id) + 1 :].to_numpy(float)
-        order = [learned.index(spelled_as(name, learned)) for name in self.targets]
+        order = [learned.index(name) for name in respelled(self.targets, learned)]
         return numbers.reshape(len(answer), len(learned), layers)[:, order]
 
     def _stamps(self, answer: pd.DataFrame, offsets: Any, grid: Grid) -> list[str]:
@@ -271,11 +270,11 @@ class FleetMemory:
 
     def _check(self, layout: Layout) -> None:
         columns, order = self.columns, date_order_of(layout)
-        if [spelled_as(name, columns.id) for name in layout.ids] != columns.id:
+        if respelled(layout.ids, columns.id) != columns.id:
             had, has = f"--id {listing(columns.id)}", listing(layout.ids)
-        elif not {spelled_as(name, columns.values) for name in layout.targets} >= {*columns.values}:
+        elif not {*respelled(layout.targets, columns.values)} >= {*columns.values}:
             had, has = f"the columns {listing(columns.values)}", listing(layout.targets)
-        elif {spelled_as(name, columns.exog) for name in layout.exog} != {*columns.exog}:
+        elif {*respelled(layout.exog, columns.exog)} != {*columns.exog}:
             had, has = f"--exog {listing(columns.exog) or 'none'}", listing(layout.exog) or "none"
         elif columns.time_kind != layout.time_kind:
             had, has = TIME_KINDS[columns.time_kind], TIME_KINDS[layout.time_kind]

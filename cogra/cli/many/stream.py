@@ -8,7 +8,7 @@ import numpy as np
 
 from cogra.cli.arguments import Modelling
 from cogra.cli.checkpoints import holding
-from cogra.cli.console import Interrupted, SeriesError, announcing_compilation, signals
+from cogra.cli.console import Interrupted, SeriesError, announcing_compilation, say, signals
 from cogra.cli.live import (
     Faults,
     Saver,
@@ -33,6 +33,7 @@ from cogra.tables.series import Id, LongRows
 from cogra.tables.timeline import Grid
 
 _STAMPS_FOR_THE_STEP = 8
+_CELLS_AT_ONCE = 2**16  # a signal waits for the series in hand
 
 
 def run(
@@ -50,7 +51,9 @@ def run(
             raise ValueError("a stream of many series takes no --exog; use cogra forecast --state")
         saver = Saver(memory.save, streaming.save_every)
         blocks = standard_input(while_idle=saver.save_if_due)
-        feed = Feed(blocks, memory.options, memory.hints, bool(state) and not complete, Faults())
+        feed = Feed(
+            blocks, memory.options, memory.hints, bool(state) and not complete, Faults(), say
+        )
         stream = _Stream(feed, memory, saver, spread, streaming)
         try:
             stream.follow()
@@ -95,8 +98,11 @@ class _Stream:
                 targets, alerts = feed.layout.targets, bool(self._threshold)
                 names = forecast_names(feed.layout, targets, self._spread, alerts)
                 self._writer.begin(names, feed.layout)
-            if ids := self._learn(*self._ends.new_rows(ids, rows)):
-                self._answer(ids)
+            ids, rows = self._ends.new_rows(ids, rows)
+            most = _CELLS_AT_ONCE // (self._memory.steps * len(feed.layout.targets)) + 1
+            for start in range(0, len(ids), most):
+                if learned := self._learn(ids[start : start + most], rows[start : start + most]):
+                    self._answer(learned)
 
     def fail(self, key: Id, reason: str) -> None:
         self.failed.add(key)
