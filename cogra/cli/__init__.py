@@ -2,9 +2,11 @@
 
 import gc
 import io
+import os
 import sys
 
 from cogra.cli.app import app
+from cogra.cli.console import signals
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
@@ -18,4 +20,6 @@ def main() -> None:
     try:
         app(prog_name="cogra")
     finally:
+        if signals.received:  # all is saved, and a usual exit would wait for a fleet's threads
+            os._exit(128 + signals.received)
         gc.freeze()

@@ -192,7 +192,8 @@ class Table:
             if observed.any():
                 self.rows = total + int(np.flatnonzero(observed)[-1]) + 1
             total += len(chunk)
-        if self.rows < 2:
+        continues = bool(self._hints.columns and self.layout.time)  # whose step is known
+        if self.rows < (1 if continues else 2):
             waiting = f", and line {self.waiting_line} has no line end" if self.waiting_line else ""
             raise TableError(
                 f"it has {'only one row' if self.rows else 'no rows'} of numbers{waiting}; "

@@ -130,7 +130,7 @@ def test_a_whole_last_line_needs_no_line_end(command, series, case):
     ("options", "text", "message"),
     [
         ("", "", "empty"),
-        ("", "time,a,b\n2025-01-01,1,2\n", "only one row"),
+        ("", "a,b\n1,2\n", "only one row"),
         ("", "time,c,d\n2025-01-01,x,y\n2025-01-02,x,y\n", "no numeric column"),
         ("", "time,a,c\n2025-01-01,1,2\n2025-01-02,1,2\n", "is for the columns 'a' and 'b'"),
         ("", "a,b\n1,2\n3,4\n", "the input has no time column"),
