@@ -8,6 +8,8 @@ from cogra.cli.console import say
 from cogra.compiled import cache
 from cogra.compiled.jit import INTERPRETED
 from cogra.convex.linear import trace_examples
+from cogra.optim.borrowing import borrower, can_borrow, is_squarable
+from cogra.optim.workspace import allocate
 
 
 class _Plain(optim.Optimizer):
@@ -39,6 +41,10 @@ def run() -> None:
     cogra.backtest(cogra.VAR(), rows, trace=True)
     for optimizer in _OPTIMIZERS:
         cogra.VAR(1, optimizer).learn_many(rows)
+        if can_borrow(optimizer):  # as PyTorch's tensors are stepped
+            borrower(optimizer, allocate(optimizer, [1]), np.dtype(np.float32))
+    for kind in (np.float32, np.float64):
+        is_squarable(np.zeros(1, kind))
     say("compiling LinearModel and SMT")
     linear = cogra.LinearModel()
     scores = linear.learn_many(rows, [0, 0])

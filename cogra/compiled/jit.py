@@ -125,16 +125,17 @@ def intrinsic_for(meaning: Function) -> Callable[[Callable[..., Any]], Function]
 _entries: dict[Any, Any] = {}
 
 
-def without_dispatch(function: Function, *examples: Any) -> Function:
+def without_dispatch(function: Function, *examples: Any, variant: str = "") -> Function:
     """A kernel's machine code for arguments like `examples`, which every later call must match.
 
-    Numba's check of the arguments' types takes longer than a small model's step.
+    Numba's check of the arguments' types takes longer than a small model's step. Arguments of
+    other types need another `variant`.
     """
     if INTERPRETED:
         return function
-    if function not in _entries:
-        _entries[function] = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
-    return cast(Function, _entries[function])
+    if (key := (function, variant)) not in _entries:
+        _entries[key] = cast(Any, function).compile(tuple(map(numba.typeof, examples)))
+    return cast(Function, _entries[key])
 
 
 @contextmanager

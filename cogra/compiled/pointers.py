@@ -31,7 +31,8 @@ class _Pointer(types.Opaque):  # type: ignore[misc]
 
     def __init__(self, target: Any) -> None:
         self.target = target
-        super().__init__(target.instance_class.__name__)
+        # Machine code is found by a name that includes this one.
+        super().__init__(f"{target.instance_class.__name__}_{target[0].dtype}")
 
     @property
     def key(self) -> Any:
@@ -130,10 +131,11 @@ _addresses: dict[Any, int] = {}
 
 def address_of(function: Any, example: tuple[Any, ...]) -> int:
     """Compile a function for a pointer to a tuple like `example`, and find its machine code."""
-    if function not in _addresses:
+    key = function, example[0].dtype  # of the fields, only the first ones vary in type
+    if key not in _addresses:
         result = function.get_compile_result(types.none(_Pointer(numba.typeof(example))))
-        _addresses[function] = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
-    return _addresses[function]
+        _addresses[key] = result.library.get_pointer_to_function(result.fndesc.llvm_func_name)
+    return _addresses[key]
 
 
 def _call_interpreted(address: Any, fields: Any, calls: Ints) -> None:

@@ -11,7 +11,6 @@ from cogra.compiled.jit import Floats
 from cogra.convex.linear import LinearModel
 from cogra.forecasting.var.model import VAR
 from cogra.optim.base import Optimizer
-from cogra.optim.step import Needs
 
 # Few and small, so that even a rate at which the models diverge does not overflow.
 ROWS = 0.3 * np.random.default_rng(0).standard_normal((40, 2)) + 0.5
@@ -57,7 +56,7 @@ class _OwnParameters(Learner):
     def learn(self, rows: Floats) -> Floats:
         params = self.params.copy()
         for row in rows:
-            self.model.step(params, params - row, curvature=[1.0, 1.0])
+            self.model.step(params, params - row, curvature=lambda vector: vector)
         self.params = params
         return params
 
@@ -67,5 +66,4 @@ def learners(optimizer: Optimizer) -> Iterator[Learner]:
     yield _Forecasting("VAR(lags=2)", VAR(2, optimizer))
     yield _Forecasting("VAR(lags=0)", VAR(0, optimizer))
     yield _Regression("LinearModel", LinearModel("squared", optimizer))
-    if optimizer.needs() < Needs.HESSIAN_PRODUCT:
-        yield _OwnParameters("optimizer.init", optimizer.init(np.zeros(2), blocks=[1, 0]))
+    yield _OwnParameters("optimizer.init", optimizer.init(np.zeros(2), blocks=[1, 0]))

@@ -46,7 +46,7 @@ class AdaptiveSA(MetaTunedOptimizer):
         θ −= η g
         V −= η H V + g
 
-    Only `VAR` and `LinearModel` supply the product H V, so `init` refuses this optimizer.
+    On your own parameters, `step` takes a function for the product H V as its `curvature`.
 
     Parameters
     ----------

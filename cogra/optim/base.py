@@ -2,17 +2,18 @@
 
 import dataclasses
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from types import MappingProxyType
 from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from cogra.checks import check_positive
 from cogra.compiled.jit import Floats, Ints
+from cogra.optim.arrangement import shapes_of
 from cogra.optim.layout import in_order
 from cogra.optim.state import OptimizerState
 from cogra.optim.step import Needs, Rule
@@ -141,15 +142,15 @@ class Optimizer(Checkpointable):
         """
         return None
 
-    def init(self, params: NDArray[Any], blocks: ArrayLike | None = None) -> OptimizerState:
+    def init(self, params: Any, blocks: ArrayLike | None = None) -> OptimizerState:
         """Start to optimize your own parameters.
 
         Parameters
         ----------
         params
-            The array to optimize. Only its shape is read here.
+            The array to optimize, or a list or dict of arrays. Only their shapes are read here.
         blocks
-            Each parameter's block number, in the shape of `params`. One block by default.
+            Each parameter's block number, in one array's shape. By default each array is a block.
 
         Returns
         -------
@@ -168,7 +169,12 @@ class Optimizer(Checkpointable):
         >>> params.round(3)
         array([1. , 2. , 0.1])
         """
-        return OptimizerState(self, np.shape(params), blocks)
+        is_one = blocks is not None and not isinstance(params, Mapping)
+        return OptimizerState(self, np.shape(params) if is_one else shapes_of(params), blocks)
+
+    def _steps_blocks_apart(self) -> bool:
+        """Whether a `Step` for each block gives what one for all of them does."""
+        return self.coordinatewise()
 
     def _config(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}

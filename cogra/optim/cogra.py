@@ -104,9 +104,9 @@ class Cogra(VarianceBased):
     sharing
         Which parameters share a rate: each block's (`block`), all (`global`), or none (`local`).
     curvature
-        Where h comes from: the example's Hessian (`exact`), or one step of power iteration a row,
-        which only `VAR` and `LinearModel` supply: on each block's own Hessian (`block_power`, the
-        nearest to the Cogra paper's runs), or on the whole (`power`).
+        Where h comes from: the example's Hessian (`exact`), or one step of power iteration a row:
+        on each block's own Hessian (`block_power`, the nearest to the Cogra paper's runs), or on
+        the whole (`power`).
     radius
         Keeps ‖θ‖ within `radius`, or under local sharing each parameter. Unbounded by default.
     seed

@@ -130,7 +130,8 @@ class MetaGrad(Optimizer):
         wᵢ −= ηᵢ (1 + 2ηᵢ r) Σᵢ g, projected onto the ball in the norm of Σᵢ⁻¹
         w = Σ pᵢ ηᵢ wᵢ / Σ pᵢ ηᵢ
 
-    The weights return to 1 when B has grown by more than Σ b/B since they last did.
+    The weights return to 1 when B has grown by more than Σ b/B since they last did. If you edit the
+    parameters between steps, every expert moves by as much, and new ones start from your values.
 
     Parameters
     ----------
@@ -182,3 +183,11 @@ class MetaGrad(Optimizer):
 
     def coordinatewise(self) -> bool:
         return self.diagonal
+
+    def _follow_edit(self, step: Step, edited: Floats) -> None:
+        """The next point is a mix of the experts' own, so they move as `step.params` is to."""
+        copies, width = len(step.scalars), step.vectors.shape[1]
+        vectors = step.vectors.reshape(copies, -1, width)
+        shift = (edited - step.params).reshape(copies, width)
+        vectors[:, _EXPERTS : _EXPERTS + _SLOTS * (width + 1) : width + 1] += shift[:, None]
+        np.copyto(vectors[:, _START], edited.reshape(copies, width), where=shift != 0)

@@ -76,5 +76,8 @@ class OGD(TunedOptimizer):
     def rule(self) -> Rule:
         return _step
 
+    def _steps_blocks_apart(self) -> bool:
+        return self.radius is None
+
     def settings(self) -> tuple[float, ...]:
         return in_order({_Setting.LR: self.lr, _Setting.SCHEDULE: _SCHEDULES.index(self.schedule)})

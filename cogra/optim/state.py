@@ -1,32 +1,35 @@
 """Stepping a caller's own parameters."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cogra.checks import LARGEST_SQUARABLE
-from cogra.compiled.jit import Floats, without_dispatch
+from cogra.compiled.jit import Floats, is_compiled, without_dispatch
 from cogra.errors import DivergenceError
+from cogra.optim.arrangement import Arrangement, Shapes
 from cogra.optim.calling import take_one_step
-from cogra.optim.step import Needs, Recipe
-from cogra.optim.workspace import allocate, learned_arrays
+from cogra.optim.curvature import curvature_for
+from cogra.optim.journal import Journal
+from cogra.optim.step import Needs, Recipe, Step
+from cogra.optim.workspace import allocate, learned_arrays, set_params
 from cogra.storage.checkpoint import Checkpointable, State, restore_arrays
 
 
 class OptimizerState(Checkpointable):
-    """What an optimizer remembers about one array of parameters. `Optimizer.init` makes it.
+    """What an optimizer remembers about your own parameters. `Optimizer.init` makes it.
 
     Parameters
     ----------
     optimizer
         The optimizer whose rule takes the steps.
     shape
-        The shape of the parameters.
+        The shape of the parameters, or a list or dict with the shapes of several arrays.
     blocks
-        Each parameter's block number, in that shape. One block by default.
+        Each parameter's block number, in the shape of one array. By default an array is a block.
 
     Examples
     --------
@@ -42,41 +45,29 @@ class OptimizerState(Checkpointable):
 
     _kind = "OptimizerState"
 
-    def __init__(
-        self, optimizer: Recipe, shape: Sequence[int], blocks: ArrayLike | None = None
-    ) -> None:
+    def __init__(self, optimizer: Recipe, shape: Shapes, blocks: ArrayLike | None = None) -> None:
         self.optimizer = optimizer
-        self._shape = tuple(shape)
-        if not math.prod(shape):
-            raise ValueError("params is empty")
-        numbers = np.zeros(shape, dtype=np.int64) if blocks is None else np.array(blocks)
-        if numbers.shape != self._shape or numbers.dtype.kind not in "iu":
-            raise ValueError(f"blocks must be whole numbers in the shape of params, {self._shape}")
-        self._blocks = numbers
-        self._order = np.argsort(numbers.ravel(), kind="stable")  # rules take blocks as slices
-        self._block_sizes = np.unique_counts(numbers).counts
-        self._step = allocate(optimizer, self._block_sizes.tolist())
-        if self._step.needs >= Needs.HESSIAN_PRODUCT:
-            raise ValueError(
-                f"{optimizer!r} needs Hessian-vector products, which only VAR and LinearModel "
-                "supply; use curvature='exact', or Hypergradient in place of AdaptiveSA"
-            )
+        self._arrangement = Arrangement(shape, blocks)
+        self._step = allocate(optimizer, self._arrangement.block_sizes)
+        self._journal = Journal(self._state(), repeatable=is_compiled(optimizer.rule()))
 
-    def step(
-        self, params: NDArray[Any], gradient: ArrayLike, curvature: ArrayLike | None = None
-    ) -> None:
+    def step(self, params: Any, gradient: Any, curvature: Any = None) -> None:
         """Take one step, and update `params` in place.
 
         Parameters
         ----------
         params
-            The parameters, a writable array of floats.
+            The parameters: a writable array of floats, or a list or dict of such, as in `init`.
+            You may edit them between steps.
         gradient
-            The loss's gradient at `params`, in the same shape.
+            The loss's gradient at `params`, in the same form.
         curvature
             Cogra and vSGD need it: for each block, in the order of the block numbers, the largest
             eigenvalue of this example's Hessian. Global sharing uses their sum, and local sharing
-            also takes the Hessian's diagonal in the shape of `params`.
+            also takes the Hessian's diagonal in the form of `params`.
+
+            Or a function that multiplies a vector by that Hessian, both in the form of `params`.
+            It is called once for each block. Power iteration and AdaptiveSA need this form.
 
         Raises
         ------
@@ -93,68 +84,93 @@ class OptimizerState(Checkpointable):
         >>> params
         array([3., 4.])
         """
-        if not (isinstance(params, np.ndarray) and params.dtype.kind == "f"):
-            raise ValueError("params must be a NumPy array of floats, to be changed in place")
-        if not params.flags.writeable:
-            raise ValueError("params is read-only")
-        step = self._step
-        values, slopes = self._sorted("params", params), self._sorted("gradient", gradient)
-        if step.needs != Needs.NOTHING:
-            step.curvature[: len(step.edges) - 1] = self._shared(curvature)
-        step.params[:] = values
-        step.gradient[:] = slopes
-        before = {name: array.copy() for name, array in self._state().items()}
-        try:
-            without_dispatch(take_one_step, step)(step)
-            if not (np.abs(step.params) <= np.finfo(params.dtype).max).all():
-                raise DivergenceError(f"{self.optimizer!r} overflowed, so this step was not taken")
-        except BaseException:
-            self._restore(before)
-            raise
-        params.flat[self._order] = step.params
+        arrays, gather = self._arrangement.parts("params", params), self._arrangement.gather
+        for array in arrays:
+            if not (isinstance(array, np.ndarray) and array.dtype.kind == "f"):
+                raise ValueError("params must be a NumPy array of floats, to be changed in place")
+            if not array.flags.writeable:
+                raise ValueError("params is read-only")
+        values, slopes, bends = gather("params", params), gather("gradient", gradient), np.zeros(0)
+        if self._step.needs != Needs.NOTHING and callable(curvature):
+            bends = curvature_for(self._step, slopes, partial(self._multiply, curvature))
+        elif self._step.needs != Needs.NOTHING:
+            bends = self._shared(curvature)
+        coarsest = min(array.dtype for array in arrays)
+        self._journal.attempt(
+            partial(_take, self.optimizer, self._step, values, coarsest, slopes, bends),
+            partial(self._write, arrays),
+        )
 
-    def _sorted(self, name: str, values: ArrayLike) -> Floats:
-        array = np.asarray(values, dtype=np.float64)
-        if array.shape != self._shape:
-            raise ValueError(f"{name} has shape {array.shape}, and {self._shape} was expected")
-        usable = np.abs(array) < LARGEST_SQUARABLE  # rules square them
-        if not usable.all():
-            position = np.argwhere(~usable)[0].tolist()
-            raise ValueError(
-                f"{name}{position} is {array[*position]}; it must be below {LARGEST_SQUARABLE:g}"
-            )
-        return array.ravel()[self._order]
+    def _write(self, arrays: list[NDArray[Any]]) -> None:
+        pairs = list(zip(arrays, self._arrangement.arrays(self._step.params), strict=True))
+        if not all((np.abs(new) <= np.finfo(array.dtype).max).all() for array, new in pairs):
+            raise DivergenceError(f"{self.optimizer!r} overflowed, so this step was not taken")
+        for array, new in pairs:
+            array[...] = new
 
-    def _shared(self, curvature: ArrayLike | None) -> Floats:
+    def _multiply(self, hessian: Callable[[Any], Any], block: slice, vector: Floats) -> Floats:
+        padded = np.zeros(len(self._step.params))
+        padded[block] = vector
+        product = hessian(self._arrangement.scatter(padded))
+        return self._arrangement.gather("curvature(vector)", product)[block]
+
+    def _shared(self, curvature: Any) -> Floats:
         """The caller's curvature as one number for each learning rate."""
+        arrangement, sizes = self._arrangement, self._arrangement.block_sizes
+        if self._step.needs >= Needs.HESSIAN_PRODUCT:
+            raise ValueError(
+                f"{self.optimizer!r} needs Hessian-vector products; "
+                "pass a function that makes them as curvature"
+            )
         if curvature is None:
             raise ValueError(
                 f"{type(self.optimizer).__name__} needs curvature, one number a block; "
                 "MetaGrad needs gradients only"
             )
-        array = np.asarray(curvature, dtype=np.float64)
+        local = self._step.needs == Needs.DIAGONAL
+        if arrangement.is_single:
+            is_diagonal = np.shape(curvature) == arrangement.shapes and sum(sizes) > len(sizes)
+        elif np.isscalar(curvature):
+            is_diagonal = False
+        else:
+            is_keyed = isinstance(curvature, Mapping)
+            parts = arrangement.parts("curvature", curvature) if is_keyed else curvature
+            is_diagonal = any(np.ndim(part) for part in parts)
+            curvature = curvature if is_diagonal else parts
+        if is_diagonal and (local or not arrangement.is_single):
+            array = arrangement.gather("curvature", curvature)
+        else:
+            array = np.array(curvature, dtype=np.float64).ravel()
         if not ((array >= 0) & (array < math.inf)).all():
             raise ValueError(f"curvature must be finite and not negative, not {curvature!r}")
-        local = self._step.needs == Needs.DIAGONAL
-        if local and array.shape == self._shape and array.size != len(self._block_sizes):
-            return array.ravel()[self._order]
+        if local and is_diagonal:
+            return array
         single = len(self._step.edges) == 2
-        if array.size != len(self._block_sizes) and not (single and array.size == 1):
-            raise ValueError(
-                f"curvature has {array.size} numbers for {len(self._block_sizes)} blocks"
-            )
+        if array.size != len(sizes) and not (single and array.size == 1):
+            raise ValueError(f"curvature has {array.size} numbers for {len(sizes)} blocks")
         if local:
-            return np.repeat(array, self._block_sizes)
-        return np.full(1, array.sum()) if single else array.ravel()
+            return np.repeat(array, sizes)
+        return np.full(1, array.sum()) if single else array
 
     def _config(self) -> dict[str, Any]:
-        return {"optimizer": self.optimizer, "shape": self._shape, "blocks": self._blocks.tolist()}
+        shapes, blocks = self._arrangement.shapes, self._arrangement.blocks
+        numbers = None if blocks is None else blocks.tolist()
+        return {"optimizer": self.optimizer, "shape": shapes, "blocks": numbers}
 
     def _state(self) -> State:
         return learned_arrays(self._step)
 
     def _restore(self, state: State) -> None:
         restore_arrays(self._state(), state)
+        self._journal.forget()
 
     def __repr__(self) -> str:
-        return f"<state of {self.optimizer!r} for parameters of shape {self._shape}>"
+        return f"<state of {self.optimizer!r} for parameters of shape {self._arrangement.shapes}>"
+
+
+def _take(
+    optimizer: Recipe, step: Step, values: Floats, held_as: Any, slopes: Floats, bends: Floats
+) -> None:
+    set_params(optimizer, step, values, held_as)
+    step.gradient[:], step.curvature[: len(bends)] = slopes, bends
+    without_dispatch(take_one_step, step)(step)

@@ -77,6 +77,10 @@ class VarianceBased(Optimizer):
             return np.arange(edges[-1] + 1, dtype=np.int64)
         return edges if self.sharing == "block" else edges[[0, -1]]
 
+    def _steps_blocks_apart(self) -> bool:
+        is_apart = self.coordinatewise() or (self.sharing == "block" and self.radius is None)
+        return is_apart and self.curvature != "power"
+
     def _vectors(self, names: type[IntEnum], size: int) -> Floats:
         """A row of zeros for each name, after ψ if there is one."""
         probes = np.ones((int(self.needs() >= Needs.HESSIAN_PRODUCT), size))

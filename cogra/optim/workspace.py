@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from cogra.compiled.jit import Floats, is_compiled
 from cogra.compiled.pointers import address_of
@@ -33,10 +34,10 @@ def allocate(optimizer: Recipe, block_sizes: Sequence[int]) -> Step:
         needs=int(optimizer.needs()),
         address=0,
     )
-    return step._replace(address=_address(optimizer, step))
+    return step._replace(address=address_for(optimizer, step))
 
 
-def _address(optimizer: Recipe, step: Step) -> int:
+def address_for(optimizer: Recipe, step: Step) -> int:
     rule, owner = optimizer.rule(), type(optimizer).__name__
     if not callable(rule):
         raise ValueError(f"{owner}.rule() must return a function of one Step, not {rule!r}")
@@ -62,6 +63,15 @@ def _set_apart(array: Floats) -> Floats:
     placed = room[start : start + array.size].reshape(array.shape)
     placed[...] = array
     return placed
+
+
+def set_params(optimizer: Recipe, step: Step, values: Floats, held_as: DTypeLike) -> None:
+    """Go on from a caller's `values`. Rounding to the type that they are `held_as` is no edit."""
+    if (follow := getattr(optimizer, "_follow_edit", None)) and step.clock[0]:
+        edited = (values != step.params) & (values != step.params.astype(held_as))
+        if edited.any():
+            follow(step, np.where(edited, values, step.params))
+    step.params[:] = values
 
 
 def learned_arrays(step: Step) -> State:
