@@ -66,8 +66,8 @@ sys.modules.update({f"{__name__}.{alias}": sys.modules[__name__] for alias in _A
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        if name == "optim":
-            return importlib.import_module("cogra.optim")
+        if name in ("optim", "torch"):
+            return importlib.import_module(f"cogra.{name}")
         if name in _ALIASES or f"auto.{name}" in _ALIASES:
             return sys.modules[__name__]
         if name == "__version__":

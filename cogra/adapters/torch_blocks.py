@@ -1,0 +1,119 @@
+"""The tensors that one `Step` moves, each as a block."""
+
+import bisect
+import itertools
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cogra.adapters.torch_curvature import Term
+from cogra.compiled.jit import Floats, without_dispatch
+from cogra.errors import DivergenceError
+from cogra.optim.base import Optimizer
+from cogra.optim.borrowing import Vector, borrower, can_borrow, is_squarable
+from cogra.optim.calling import take_one_step
+from cogra.optim.curvature import curvature_for
+from cogra.optim.step import Needs
+from cogra.optim.workspace import allocate, learned_arrays, set_params
+from cogra.storage.checkpoint import restore_arrays
+
+_DTYPES: dict[Any, np.dtype[Any]] = {
+    torch.float32: np.dtype(np.float32),
+    torch.float64: np.dtype(np.float64),
+}
+
+
+def check_tensor(tensor: Tensor) -> None:
+    if tensor.device.type != "cpu":
+        raise ValueError(
+            f"cogra's optimizers run on the CPU, and a parameter is on {tensor.device}; "
+            "move the model with .cpu()"
+        )
+    if tensor.dtype not in _DTYPES:
+        raise ValueError(f"parameters must be float32 or float64, not {tensor.dtype}")
+
+
+class Blocks:
+    """One tensor is stepped in its own memory if the rule allows. Others go through a copy."""
+
+    def __init__(self, rule: Optimizer, tensors: Sequence[Tensor], saved: dict[str, Any]) -> None:
+        self._rule, self._tensors, self._layout = rule, list(tensors), _layout_of(tensors)
+        sizes = [tensor.numel() for tensor in tensors]
+        self._cuts, self.step = [0, *itertools.accumulate(sizes)], allocate(rule, sizes)
+        self._coarsest = min(_DTYPES[tensor.dtype] for tensor in tensors)
+        arrays, self._in_place = learned_arrays(self.step), None
+        if len(tensors) == 1 and can_borrow(rule):
+            self._in_place = borrower(rule, self.step, self._coarsest)
+            self.step = self.step._replace(params=np.zeros(0), gradient=np.zeros(0))
+            del arrays["params"]
+        if saved:
+            restore_arrays(arrays, {name: entry.numpy() for name, entry in saved.items()})
+        self.entries = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        """All that has been learned, in the rule's own memory."""
+
+    def fits(self, tensors: Sequence[Tensor]) -> bool:
+        """A module may have changed its type since, and compiled code would not notice."""
+        return _layout_of(tensors) == self._layout
+
+    def prepare(self, terms: Sequence[Term]) -> Vector:
+        """Take in the curvature, and return the gradient. Nothing is learned yet."""
+        gradients = [torch.zeros_like(t) if t.grad is None else t.grad for t in self._tensors]
+        gradient = _joined(gradients)
+        if not is_squarable(gradient):
+            raise ValueError("a gradient is not finite, or too large to square; no step was taken")
+        if self.step.needs != Needs.NOTHING:
+            curvature = curvature_for(self.step, gradient, partial(self._multiply, terms))
+            if not is_squarable(curvature):
+                raise ValueError("the curvature is not finite; no step was taken")
+            self.step.curvature[: len(curvature)] = curvature
+        return gradient
+
+    def move(self, gradient: Vector) -> None:
+        step, values = self.step, _joined(self._tensors)
+        if self._in_place:
+            self._in_place(values, gradient)
+        else:
+            set_params(self._rule, step, values, self._coarsest)
+            step.gradient[:] = gradient
+            without_dispatch(take_one_step, step)(step)
+            with np.errstate(over="ignore"):
+                values = step.params.astype(values.dtype, copy=False)
+        if self._in_place and self._tensors[0].is_contiguous():
+            torch.autograd.graph.increment_version(self._tensors[0])  # as an in-place call does
+        else:
+            for tensor, moved in zip(self._tensors, _split(values, self._tensors), strict=True):
+                if tensor.grad is not None:
+                    tensor.detach().copy_(moved)
+        if not is_squarable(values):
+            raise DivergenceError(f"{self._rule!r} diverged at step {step.clock[0]}")
+
+    def _multiply(self, terms: Sequence[Term], block: slice, vector: Floats) -> Floats:
+        first = bisect.bisect_right(self._cuts, block.start) - 1
+        end = bisect.bisect_left(self._cuts, block.stop)
+        tensors, padded = self._tensors[first:end], np.zeros(self._cuts[end] - self._cuts[first])
+        within = slice(block.start - self._cuts[first], block.stop - self._cuts[first])
+        padded[within] = vector
+        vectors, product = _split(padded, tensors), np.zeros(len(vector))
+        for term in terms:
+            product += _joined(term(tensors, vectors))[within]
+        return product
+
+
+def _layout_of(tensors: Sequence[Tensor]) -> list[tuple[int, Any, int]]:
+    return [(id(tensor), tensor.dtype, tensor.numel()) for tensor in tensors]
+
+
+def _joined(tensors: Sequence[Tensor]) -> Vector:
+    """One contiguous tensor gives its own memory."""
+    dense = (tensor.to_dense() if tensor.is_sparse else tensor for tensor in tensors)
+    arrays = [np.ascontiguousarray(tensor.numpy(force=True)).reshape(-1) for tensor in dense]
+    return np.asarray(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
+
+
+def _split(vector: Vector, like: Sequence[Tensor]) -> list[Tensor]:
+    parts = torch.from_numpy(vector).split([tensor.numel() for tensor in like])
+    return [part.view(t.shape).to(t.dtype) for part, t in zip(parts, like, strict=True)]

@@ -1,0 +1,1 @@
+"""The Cogra paper's open questions. These modules need the extra `extensions`."""
