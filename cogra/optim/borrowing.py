@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cogra.checks import LARGEST_SQUARABLE
-from cogra.compiled.jit import is_compiled, kernel, without_dispatch
+from cogra.compiled.jit import kernel, without_dispatch
 from cogra.compiled.vectors import dot
 from cogra.optim.base import Optimizer
 from cogra.optim.calling import take_one_step
 from cogra.optim.step import Step
-from cogra.optim.workspace import address_for
+from cogra.optim.workspace import address_for, follows_edits, is_built_in
 
 Vector = NDArray[Any]
 _LARGEST_SQUARE = LARGEST_SQUARABLE**2
@@ -20,9 +20,7 @@ _LARGEST_SQUARE = LARGEST_SQUARABLE**2
 
 def can_borrow(optimizer: Optimizer) -> bool:
     """A user's rule may count on float64, and one that follows edits needs its own copy."""
-    rule = optimizer.rule()
-    is_built_in = is_compiled(rule) and rule.__module__.startswith(f"{__package__}.")
-    return is_built_in and not hasattr(optimizer, "_follow_edit")
+    return is_built_in(optimizer) and not follows_edits(optimizer)
 
 
 def borrower(

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from cogra.compiled.jit import Floats, is_compiled, without_dispatch
+from cogra.compiled.jit import Floats, without_dispatch
 from cogra.errors import DivergenceError
 from cogra.optim.arrangement import Arrangement, Shapes
 from cogra.optim.calling import take_one_step
 from cogra.optim.curvature import curvature_for
 from cogra.optim.journal import Journal
 from cogra.optim.step import Needs, Recipe, Step
-from cogra.optim.workspace import allocate, learned_arrays, set_params
+from cogra.optim.workspace import allocate, is_built_in, learned_arrays, set_params
 from cogra.storage.checkpoint import Checkpointable, State, restore_arrays
 
 
@@ -49,7 +49,8 @@ class OptimizerState(Checkpointable):
         self.optimizer = optimizer
         self._arrangement = Arrangement(shape, blocks)
         self._step = allocate(optimizer, self._arrangement.block_sizes)
-        self._journal = Journal(self._state(), repeatable=is_compiled(optimizer.rule()))
+        # A user's rule may draw random numbers.
+        self._journal = Journal(self._state(), repeatable=is_built_in(optimizer))
 
     def step(self, params: Any, gradient: Any, curvature: Any = None) -> None:
         """Take one step, and update `params` in place.
@@ -67,7 +68,8 @@ class OptimizerState(Checkpointable):
             also takes the Hessian's diagonal in the form of `params`.
 
             Or a function that multiplies a vector by that Hessian, both in the form of `params`.
-            It is called once for each block. Power iteration and AdaptiveSA need this form.
+            It is called once for each block, or under local sharing for each parameter. Power
+            iteration and AdaptiveSA need this form.
 
         Raises
         ------
@@ -130,7 +132,7 @@ class OptimizerState(Checkpointable):
         local = self._step.needs == Needs.DIAGONAL
         if arrangement.is_single:
             is_diagonal = np.shape(curvature) == arrangement.shapes and sum(sizes) > len(sizes)
-        elif np.isscalar(curvature):
+        elif np.isscalar(curvature) or getattr(curvature, "shape", None) == ():
             is_diagonal = False
         else:
             is_keyed = isinstance(curvature, Mapping)
@@ -150,7 +152,8 @@ class OptimizerState(Checkpointable):
             raise ValueError(f"curvature has {array.size} numbers for {len(sizes)} blocks")
         if local:
             return np.repeat(array, sizes)
-        return np.full(1, array.sum()) if single else array
+        # A rule may have split the caller's one block.
+        return np.full(len(self._step.edges) - 1, array.sum() if single else array)
 
     def _config(self) -> dict[str, Any]:
         shapes, blocks = self._arrangement.shapes, self._arrangement.blocks

@@ -52,6 +52,12 @@ def address_for(optimizer: Recipe, step: Step) -> int:
         ) from None
 
 
+def is_built_in(optimizer: Recipe) -> bool:
+    """Whether its rule is compiled, and ours. Of any other, little can be assumed."""
+    rule = optimizer.rule()
+    return is_compiled(rule) and rule.__module__.startswith(f"{__package__}.")
+
+
 def _set_apart(array: Floats) -> Floats:
     """A copy that starts on a cache line, with no other array close by.
 
@@ -63,6 +69,11 @@ def _set_apart(array: Floats) -> Floats:
     placed = room[start : start + array.size].reshape(array.shape)
     placed[...] = array
     return placed
+
+
+def follows_edits(optimizer: Recipe) -> bool:
+    """Only such a rule remembers where it left the parameters."""
+    return hasattr(optimizer, "_follow_edit")
 
 
 def set_params(optimizer: Recipe, step: Step, values: Floats, held_as: DTypeLike) -> None:

@@ -1,5 +1,7 @@
 """Several arrays, Hessian-vector products, edits, and steps that are taken back."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pytest
 
@@ -46,6 +48,7 @@ def test_a_hessian_function_sees_scattered_blocks_in_their_places():
         ("block", {"b": 4, "a": 2}, [0.5, 0.5, 0.25]),
         ("block", [2, 4], [0.5, 0.5, 0.25]),
         ("global", 2, [0.5, 0.5, 0.5]),
+        ("global", np.array(2.0), [0.5, 0.5, 0.5]),
         ("local", {"a": [1, 2], "b": 4}, [1, 0.5, 0.25]),
     ],
 )
@@ -114,3 +117,36 @@ def test_most_steps_copy_no_state(monkeypatch):
     for _ in range(200):
         state.step(params, params - 0.1)
     assert len(copies) == 1
+
+
+def test_an_overflow_is_undone_under_a_rule_that_draws_random_numbers():
+    @optim.compiled
+    def wander(step):
+        step.vectors[0, 0] += np.random.random()  # noqa: NPY002 (the form that Numba compiles)
+        step.params[0] = step.vectors[0, 0] * step.gradient[0]
+
+    @dataclass(frozen=True)
+    class Wandering(optim.Optimizer):
+        def rule(self):
+            return wander
+
+        def memory(self, size, blocks):
+            return np.ones((1, size)), np.zeros(0)
+
+    params = np.zeros(1, np.float32)
+    state = Wandering().init(params)
+    state.step(params, [1.0])
+    with pytest.raises(cogra.DivergenceError):
+        state.step(params, [1e60])
+    assert np.float32(state._state()["vectors"].item()) == params[0]
+
+
+def test_one_curvature_serves_every_part_of_a_block_that_the_rule_splits():
+    @dataclass(frozen=True)
+    class Split(optim.Cogra):
+        def regroup(self, edges):
+            return np.arange(edges[-1] + 1)
+
+    params = np.zeros(2)
+    Split().init(params).step(params, [-1, -2], curvature=2.0)
+    assert params.tolist() == [0.5, 1]
