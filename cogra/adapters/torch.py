@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.nn.parameter import is_lazy
 
 from cogra import optim
 from cogra.adapters.torch_blocks import Blocks, check_tensor
@@ -88,6 +89,7 @@ class Optimizer(torch.optim.Optimizer):  # type: ignore[misc]
         cogra.DivergenceError
             If the parameters have overflowed.
         """
+        self._follow_rules()
         loss, curved = None, self._curved()
         if closure is not None:
             with torch.enable_grad(), BackwardWatch(self._keep) if curved else nullcontext():
@@ -128,13 +130,13 @@ class Optimizer(torch.optim.Optimizer):  # type: ignore[misc]
         except ValueError:
             self.param_groups.pop()
             raise
+        self._follow_rules()
 
     def state_dict(self) -> dict[str, Any]:
         """Tensors and plain values, which `torch.load` opens without running any code."""
-        saved: dict[str, Any] = super().state_dict()
-        for group in saved["param_groups"]:
-            described = json.loads(json.dumps(group["rule"], default=describe))
-            group["rule"] = described | {"version": _VERSION}
+        self._follow_rules()
+        with self.register_state_dict_post_hook(_describe_rules, prepend=True):  # before a user's
+            saved: dict[str, Any] = super().state_dict()
         return saved
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
@@ -145,54 +147,90 @@ class Optimizer(torch.optim.Optimizer):  # type: ignore[misc]
         state_dict
             What `state_dict` gave, for parameters of the same shapes.
         """
-        groups = [own | {"rule": _rule_of(own.get("rule"))} for own in state_dict["param_groups"]]
-        before: Any = self.__getstate__()
-        # PyTorch would round the state to the parameters' precision.
-        super().load_state_dict(state_dict | {"param_groups": groups, "state": {}})
-        for saved, group in zip(groups, self.param_groups, strict=True):
-            for number, tensor in zip(saved["params"], group["params"], strict=True):
-                if number in state_dict["state"]:
-                    self.state[tensor] = state_dict["state"][number]
-        try:
-            for group, tensors in self._portions():
-                if tensors[0] in self.state:
-                    self._blocks_of(group, tensors)
-        except (KeyError, ValueError) as error:
-            self.__setstate__(before)
-            raise CheckpointError(f"the saved state is for other parameters: {error}") from None
+        before, saved = self.__getstate__(), dict[str, Any]()
+
+        def withhold(_: Any, given: dict[str, Any]) -> dict[str, Any]:
+            """PyTorch would round the state to the parameters' precision."""
+            saved.update(given)
+            groups = [own | {"rule": _rule_of(own.get("rule"))} for own in given["param_groups"]]
+            return given | {"param_groups": groups, "state": {}}
+
+        def restore(_: Any) -> None:
+            try:
+                self._take_state(saved)
+            except (KeyError, ValueError) as error:
+                self.__setstate__(before)
+                raise CheckpointError(f"the saved state is for other parameters: {error}") from None
+
+        # As the innermost hooks, they let a user's own see the whole state.
+        with (
+            self.register_load_state_dict_pre_hook(withhold),
+            self.register_load_state_dict_post_hook(restore, prepend=True),
+        ):
+            super().load_state_dict(state_dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._follow_rules()
+        state: dict[str, Any] = super().__getstate__()
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
         self._forget()
+        self._follow_rules()
 
     def _forget(self) -> None:
         self._terms = []
-        self._blocks: dict[Tensor, tuple[optim.Optimizer, Blocks]] = {}
+        self._blocks: dict[Tensor, Blocks] = {}
+        self._rules: dict[int, tuple[Group, optim.Optimizer]] = {}  # a held group keeps its id
+
+    def _take_state(self, saved: dict[str, Any]) -> None:
+        for own, group in zip(saved["param_groups"], self.param_groups, strict=True):
+            for number, tensor in zip(own["params"], group["params"], strict=True):
+                if number in saved["state"]:
+                    self.state[tensor] = saved["state"][number]
+        for group, tensors in self._portions():
+            if tensors[0] in self.state:
+                self._blocks_of(group, tensors)
+
+    def _follow_rules(self) -> None:
+        """A group that was given a new rule starts anew, at that rule's rate unless one was set."""
+        for group in self.param_groups:
+            rule = group["rule"]
+            if self._rules.setdefault(id(group), (group, rule))[1] == rule:
+                continue
+            is_set = group.get("lr") != getattr(self._rules[id(group)][1], "lr", None)
+            if not (is_set and isinstance(rule, optim.TunedOptimizer)):
+                group.pop("lr", None)
+            _complete(group)
+            for tensor in group["params"]:
+                self.state.pop(tensor, None)
+                self._blocks.pop(tensor, None)
+            self._rules[id(group)] = group, rule
 
     def _portions(self) -> Iterator[tuple[Group, list[Tensor]]]:
         """The tensors that share a `Step`."""
         for group in self.param_groups:
-            tensors = [tensor for tensor in group["params"] if tensor.numel()]
+            tensors = _filled(group)
             is_apart = group["rule"]._steps_blocks_apart()
             for some in [[tensor] for tensor in tensors] if is_apart else filter(None, [tensors]):
                 yield group, some
 
     def _blocks_of(self, group: Group, tensors: list[Tensor]) -> Blocks:
-        """`state` can be loaded or cleared, and so has the last word. A new rule starts anew."""
+        """`state` can be loaded, edited or cleared, and so has the last word."""
         for tensor in tensors:
             check_tensor(tensor)
-        first, rule = tensors[0], group["rule"]
-        earlier_rule, blocks = self._blocks.get(first, (rule, None))
-        saved = self.state.get(first, {}) if earlier_rule == rule else {}
-        if blocks is None or saved is not blocks.entries or not blocks.fits(tensors):
-            blocks = Blocks(_scheduled(group), tensors, saved)
-            self._blocks[first], self.state[first] = (rule, blocks), blocks.entries
+        first = tensors[0]
+        blocks, saved = self._blocks.get(first), self.state.get(first, {})
+        if blocks is None or not blocks.fits(tensors, saved):
+            blocks = self._blocks[first] = Blocks(_scheduled(group), tensors, saved)
+            self.state[first] = dict(blocks.entries)
         blocks.step.settings[:] = _scheduled(group).settings()
         return blocks
 
     def _curved(self) -> list[Tensor]:
         groups = (g for g in self.param_groups if g["rule"].needs() != optim.Needs.NOTHING)
-        return [tensor for group in groups for tensor in group["params"]]
+        return [tensor for group in groups for tensor in _filled(group)]
 
     def _keep(self, loss: Tensor, outputs: Tensor | None = None) -> None:
         curved = self._curved()
@@ -211,6 +249,11 @@ class Optimizer(torch.optim.Optimizer):  # type: ignore[misc]
         return [hessian(gradients)]
 
 
+def _filled(group: Group) -> list[Tensor]:
+    """A lazy layer's tensors have no numbers before its first call."""
+    return [tensor for tensor in group["params"] if not is_lazy(tensor) and tensor.numel()]
+
+
 def _complete(group: Group) -> None:
     rule = check_optimizer(group["rule"])
     for tensor in group["params"]:
@@ -221,7 +264,7 @@ def _complete(group: Group) -> None:
         raise ValueError(f"{rule!r} has no learning rate, so its group takes no lr")
     for name in group.keys() & _UNSUPPORTED:
         raise ValueError(f"a group takes rule and lr, and {name} would have no effect")
-    size = sum(tensor.numel() for tensor in group["params"])
+    size = sum(tensor.numel() for tensor in _filled(group))
     if rule.needs() == optim.Needs.DIAGONAL and size > _MOST_DIAGONAL:
         raise ValueError(
             f"{rule!r} takes a backward pass for each of {size:,} parameters, and the limit is "
@@ -235,6 +278,12 @@ def _scheduled(group: Group) -> optim.Optimizer:
     if isinstance(rule, optim.TunedOptimizer) and (lr := group.get("lr", rule.lr)) != rule.lr:
         return dataclasses.replace(rule, lr=float(lr) or sys.float_info.min)
     return rule
+
+
+def _describe_rules(_: Any, saved: dict[str, Any]) -> None:
+    for group in saved["param_groups"]:
+        described = json.loads(json.dumps(group["rule"], default=describe))
+        group["rule"] = described | {"version": _VERSION}
 
 
 def _rule_of(saved: Any) -> optim.Optimizer:

@@ -18,7 +18,7 @@ from cogra.optim.borrowing import Vector, borrower, can_borrow, is_squarable
 from cogra.optim.calling import take_one_step
 from cogra.optim.curvature import curvature_for
 from cogra.optim.step import Needs
-from cogra.optim.workspace import allocate, learned_arrays, set_params
+from cogra.optim.workspace import allocate, follows_edits, learned_arrays, set_params
 from cogra.storage.checkpoint import restore_arrays
 
 _DTYPES: dict[Any, np.dtype[Any]] = {
@@ -35,6 +35,8 @@ def check_tensor(tensor: Tensor) -> None:
         )
     if tensor.dtype not in _DTYPES:
         raise ValueError(f"parameters must be float32 or float64, not {tensor.dtype}")
+    if tensor.layout != torch.strided:
+        raise ValueError(f"parameters must be dense, not {tensor.layout}")
 
 
 class Blocks:
@@ -49,20 +51,21 @@ class Blocks:
         if len(tensors) == 1 and can_borrow(rule):
             self._in_place = borrower(rule, self.step, self._coarsest)
             self.step = self.step._replace(params=np.zeros(0), gradient=np.zeros(0))
+        if not follows_edits(rule):  # what is saved must not depend on how the step is taken
             del arrays["params"]
         if saved:
-            restore_arrays(arrays, {name: entry.numpy() for name, entry in saved.items()})
+            restore_arrays(arrays, {name: saved[name].numpy() for name in arrays})
         self.entries = {name: torch.from_numpy(array) for name, array in arrays.items()}
         """All that has been learned, in the rule's own memory."""
+        self._places = _places_of(self.entries)
 
-    def fits(self, tensors: Sequence[Tensor]) -> bool:
+    def fits(self, tensors: Sequence[Tensor], entries: dict[str, Any]) -> bool:
         """A module may have changed its type since, and compiled code would not notice."""
-        return _layout_of(tensors) == self._layout
+        return _layout_of(tensors) == self._layout and _places_of(entries) == self._places
 
     def prepare(self, terms: Sequence[Term]) -> Vector:
         """Take in the curvature, and return the gradient. Nothing is learned yet."""
-        gradients = [torch.zeros_like(t) if t.grad is None else t.grad for t in self._tensors]
-        gradient = _joined(gradients)
+        gradient = _joined([_gradient_of(tensor) for tensor in self._tensors])
         if not is_squarable(gradient):
             raise ValueError("a gradient is not finite, or too large to square; no step was taken")
         if self.step.needs != Needs.NOTHING:
@@ -107,9 +110,25 @@ def _layout_of(tensors: Sequence[Tensor]) -> list[tuple[int, Any, int]]:
     return [(id(tensor), tensor.dtype, tensor.numel()) for tensor in tensors]
 
 
+def _places_of(entries: dict[str, Any]) -> dict[str, int]:
+    return {name: entry.data_ptr() for name, entry in entries.items() if isinstance(entry, Tensor)}
+
+
+def _gradient_of(tensor: Tensor) -> Tensor:
+    """In the tensor's shape and type, which compiled code trusts and PyTorch does not promise."""
+    if (gradient := tensor.grad) is None:
+        return torch.zeros_like(tensor)
+    if gradient.shape != tensor.shape:
+        raise ValueError(
+            f"a parameter has shape {tuple(tensor.shape)}, and its gradient "
+            f"{tuple(gradient.shape)}; no step was taken"
+        )
+    return gradient.to(tensor.dtype)
+
+
 def _joined(tensors: Sequence[Tensor]) -> Vector:
     """One contiguous tensor gives its own memory."""
-    dense = (tensor.to_dense() if tensor.is_sparse else tensor for tensor in tensors)
+    dense = (tensor.to_dense() for tensor in tensors)
     arrays = [np.ascontiguousarray(tensor.numpy(force=True)).reshape(-1) for tensor in dense]
     return np.asarray(arrays[0]) if len(arrays) == 1 else np.concatenate(arrays)
 

@@ -10,6 +10,11 @@ Term = Callable[[Sequence[Tensor], Sequence[Tensor]], list[Tensor]]
 """Multiplies vectors, one for each of some parameters, by those parameters' part of a matrix."""
 
 _MOST_ROWS = 16  # of a Jacobian, each as large as the model
+_ADVICE = (
+    "cogra was finding the curvature. For that, nothing that the loss came from may change before "
+    "step(), and each layer needs a second derivative. Attention has one inside "
+    "`with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH)`."
+)
 
 
 def hessian(gradients: dict[Tensor, Tensor | None]) -> Term:
@@ -26,7 +31,7 @@ def gauss_newton(loss: Tensor, outputs: Tensor, params: Sequence[Tensor]) -> Ter
     is_traced = isinstance(outputs, Tensor) and outputs.requires_grad
     if not is_traced or (slopes := _gradients(loss, [outputs], None)[outputs]) is None:
         raise ValueError("outputs must be the tensor of the model from which loss was computed")
-    is_small = outputs.numel() <= min(2 * len(params), _MOST_ROWS)
+    is_small = 0 < outputs.numel() <= min(2 * len(params), _MOST_ROWS)
     push, pull = (_by_rows if is_small else _by_passes)(outputs, params)
     return lambda some, vectors: pull(some, _pull([slopes], [outputs], push(some, vectors)))
 
@@ -45,7 +50,7 @@ def _by_rows(outputs: Tensor, params: Sequence[Tensor]) -> tuple[Term, Term]:
     """The same from J itself, which takes fewer passes where the outputs are few."""
     units = torch.eye(outputs.numel(), dtype=outputs.dtype).view(-1, *outputs.shape)
     rows = zip(*(_pull([outputs], params, [unit]) for unit in units), strict=True)
-    J = {p: torch.stack(r).view(len(units), p.numel()) for p, r in zip(params, rows, strict=True)}
+    J = {p: torch.stack([r.reshape(-1) for r in own]) for p, own in zip(params, rows, strict=True)}
 
     def push(some: Sequence[Tensor], vectors: Sequence[Tensor]) -> list[Tensor]:
         moved = [J[p] @ vector.reshape(-1) for p, vector in zip(some, vectors, strict=True)]
@@ -84,6 +89,12 @@ def _pull(
     traced, found = [tensor for tensor in by if tensor.requires_grad], {}
     if pairs and traced:
         tensors, vectors = zip(*pairs, strict=True)
-        pulled = torch.autograd.grad(tensors, traced, vectors, retain_graph=True, allow_unused=True)
-        found = dict(zip(traced, pulled, strict=True))
-    return [torch.zeros_like(t) if found.get(t) is None else found[t].to_dense() for t in by]
+        try:
+            pulled = torch.autograd.grad(
+                tensors, traced, vectors, retain_graph=True, allow_unused=True
+            )
+        except RuntimeError as error:
+            error.add_note(_ADVICE)
+            raise
+        found = {t: own for t, own in zip(traced, pulled, strict=True) if own is not None}
+    return [found[t].to_dense().to(t.dtype) if t in found else torch.zeros_like(t) for t in by]

@@ -328,3 +328,114 @@ def test_overflow_is_divergence(rule):
     (1e10 * w).backward()
     with pytest.raises(cogra.DivergenceError, match="diverged at step 1"):
         Optimizer([w], rule).step()
+
+
+@pytest.mark.parametrize("rule", [optim.Adam(0.1), optim.Hypergradient(0.1, 0)], ids=repr)
+def test_a_gradient_of_another_shape_never_reaches_the_rule(rule):
+    w = torch.zeros(2, requires_grad=True)
+    w.sum().backward()
+    w.data = torch.zeros(50)
+    with pytest.raises(ValueError, match=r"shape \(50,\), and its gradient \(2,\)"):
+        Optimizer([w], rule).step()
+    assert not w.any()
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.bfloat16])
+def test_a_gradient_may_have_its_own_precision(dtype):
+    w = torch.zeros(2, requires_grad=True)
+    w.grad_dtype = dtype
+    optimizer = Optimizer([w], optim.Cogra())
+    optimizer.backward(squares(w, 4))
+    optimizer.step()
+    assert w.tolist() == pytest.approx([4, 4], rel=1e-2)
+
+
+@pytest.mark.parametrize("way", [by_hessian, by_gauss_newton])
+def test_channels_last_makes_no_difference(way):
+    ends = []
+    for form in (torch.contiguous_format, torch.channels_last):
+        torch.manual_seed(0)
+        model = torch.nn.Conv2d(2, 3, 2, dtype=torch.float64).to(memory_format=form)
+        image = DATA[:4].view(1, 2, 2, 2).to(memory_format=form)
+        way(Optimizer(model.parameters(), optim.Cogra()), model, image, 1)
+        ends.append(flat(model))
+    torch.testing.assert_close(*ends, rtol=0, atol=1e-12)
+
+
+def test_attention_is_told_how_to_get_a_second_derivative():
+    torch.manual_seed(0)
+    model = torch.nn.TransformerEncoderLayer(2, 1, 4, dropout=0, dtype=torch.float64)
+    optimizer, start = Optimizer(model.parameters(), optim.Cogra()), flat(model)
+    with pytest.raises(RuntimeError, match="sdpa_kernel"):
+        by_hessian(optimizer, model, DATA[:3], 1)
+    assert torch.equal(flat(model), start)
+    with torch.nn.attention.sdpa_kernel(torch.nn.attention.SDPBackend.MATH):
+        by_hessian(optimizer, model, DATA[:3], 1)
+    assert not torch.equal(flat(model), start)
+
+
+def test_a_lazy_layer_is_stepped_once_it_has_a_shape():
+    used, unused = (torch.nn.LazyLinear(1, bias=False, dtype=torch.float64) for _ in range(2))
+    by_hessian(Optimizer([used.weight, unused.weight], optim.Cogra()), used, DATA[0], 3)
+    assert used(DATA[0]).item() == pytest.approx(3)
+
+
+def test_hooks_see_and_may_change_the_whole_saved_state():
+    model, seen = network(), []
+    first = Optimizer(model.parameters(), optim.Cogra())
+    train(first, model, range(3))
+    first.register_state_dict_post_hook(lambda _, saved: {"wrapped": copy.deepcopy(saved)})
+    second = Optimizer((twin := copy.deepcopy(model)).parameters(), optim.Adam(1.0))
+    second.register_load_state_dict_pre_hook(lambda _, saved: saved["wrapped"])
+    second.register_load_state_dict_post_hook(lambda loaded: seen.append(len(loaded.state)))
+    second.load_state_dict(first.state_dict())
+    assert seen == [4]
+    assert torch.equal(train(second, twin, range(3, 6)), train(first, model, range(3, 6)))
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        (lambda state, w: state.clear(), 1),
+        (lambda state, w: state[w].clear(), 1),
+        (lambda state, w: state[w].update(clock=torch.tensor([7])), 8),
+        (lambda state, w: state[w]["clock"].fill_(7), 8),
+        (lambda state, w: state[w]["clock"].share_memory_(), 2),
+    ],
+)
+def test_the_state_has_the_last_word(edit, expected):
+    w = torch.zeros(1, requires_grad=True)
+    optimizer = Optimizer([w], optim.OGD(1.0, "inverse"))
+    w.sum().backward()
+    optimizer.step()
+    edit(optimizer.state, w)
+    optimizer.step()
+    assert w.item() == -1 - 1 / expected
+    assert optimizer.state_dict()["state"][0]["clock"] == expected
+
+
+@pytest.mark.parametrize("rule", [optim.Adam(0.5), optim.Cogra("global")], ids=repr)
+@pytest.mark.parametrize("via", ["itself", "a copy", "a state_dict"])
+def test_a_new_rule_starts_as_a_new_optimizer_would(rule, via):
+    model = network()
+    optimizer = Optimizer(model.parameters(), optim.Adam(0.01))
+    train(optimizer, model, range(3))
+    optimizer.param_groups[0]["rule"], twin = rule, copy.deepcopy(model)
+    if via == "a copy":
+        model, optimizer = copy.deepcopy((model, optimizer))
+    elif via == "a state_dict":
+        optimizer.load_state_dict(optimizer.state_dict())
+    expected = train(Optimizer(twin.parameters(), rule), twin, range(3))
+    assert torch.equal(train(optimizer, model, range(3)), expected)
+
+
+def test_a_state_resumes_where_rules_are_not_compiled(monkeypatch):
+    model = network()
+    first = Optimizer(model.parameters(), optim.Cogra())
+    train(first, model, range(3))
+    twin, saved = copy.deepcopy((model, first.state_dict()))
+    expected = train(first, model, range(3, 6))
+    monkeypatch.setattr("cogra.adapters.torch_blocks.can_borrow", lambda _: False)
+    second = Optimizer(twin.parameters(), optim.Cogra())
+    second.load_state_dict(saved)
+    torch.testing.assert_close(train(second, twin, range(3, 6)), expected, rtol=0, atol=1e-12)
