@@ -8,11 +8,15 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 export COGRA_DOWNLOADS ?= $(CURDIR)/data
 
-.PHONY: reproduce install test test-adapters test-wheel lint benchmark constraints
+.PHONY: reproduce reproduce-extensions install test test-adapters test-wheel lint benchmark constraints
 
 # Overrides go in ARGS, as in: make reproduce ARGS="participants=15"
 reproduce: install
 	$(BIN)/cogra-reproduce $(ARGS)
+
+# The paper's open questions, into results/extensions/. It installs PyTorch and Gymnasium.
+reproduce-extensions: $(VENV)/.installed-extensions
+	$(BIN)/cogra-reproduce --config-name extensions $(ARGS)
 
 install: $(VENV)/.installed
 
@@ -24,7 +28,7 @@ test-adapters: $(VENV)/.installed-dev $(VENV)/.installed-adapters
 	$(BIN)/pytest --numprocesses auto --dist loadfile tests/adapters cogra/adapters $(ARGS)
 
 # Installs the package into new environments, so it needs the package index. The cases are
-# wheel and git, at the pinned versions, lowest and intel_mac. Choose with ARGS="-k lowest".
+# wheel and git, at the pinned versions, lowest, intel_mac and extras. Choose with ARGS="-k lowest".
 test-wheel: $(VENV)/.installed-dev
 	$(BIN)/pytest --numprocesses auto --dist worksteal -m installs $(ARGS)
 
@@ -34,7 +38,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 
-BENCHMARKS ?= speed accuracy leaderboard alerts ablation scaling startup command stream fleet spark reproduction
+BENCHMARKS ?= speed accuracy leaderboard alerts ablation scaling startup command stream fleet spark pytorch reproduction
 benchmark: $(VENV)/.installed-benchmark $(VENV)/.installed-adapters
 	set -e; for name in $(BENCHMARKS); do $(BIN)/python -m benchmarks.$$name; done
 
@@ -51,7 +55,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	touch $@
 
 $(VENV)/.installed-adapters: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) --editable '.[river,sktime,spark]'
+	$(INSTALL) --editable '.[extensions,river,sktime,spark]'
 	touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -25,8 +25,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def reproduce(
-    experiments: dict[str, Node], runner: Runner, out: Path, add: Any = None
-) -> list[Record]:
+    experiments: dict[str, Node], runner: Runner, out: Path, add: Any = None,
+    report: Callable[..., None] = write_report,
+) -> list[Record]:  # fmt: skip
     """Run the experiments in order, and write their results into `out`.
 
     `add` has optimizers to append to each grid, unless an experiment has an `add` of its own.
@@ -46,7 +47,7 @@ def reproduce(
             everything += records
             for section in filter(Future.done, sections.values()):
                 section.result()  # a writer's error need not wait for the remaining runs
-        write_report({name: s.result() for name, s in sections.items()}, everything, out)
+        report({name: s.result() for name, s in sections.items()}, everything, out)
     finally:
         drawing.shutdown(cancel_futures=True)
     return everything
@@ -92,7 +93,8 @@ def _task(config: DictConfig) -> None:
             raise ConfigError(f"workers must be a positive whole number or -1, not {workers!r}")
         with _cache_folder(settings["cache"]) as cache:
             runner = Runner(Path(cache), plain(HydraConfig.get().launcher), workers)
-            records = reproduce(settings["experiment"], runner, out, settings.get("add"))
+            report = locate(settings["report"], "report") if "report" in settings else write_report
+            records = reproduce(settings["experiment"], runner, out, settings.get("add"), report)
     except ConfigError as error:
         sys.exit(f"error: {error}")
     absent = {r.labels["dataset"]: r.message for r in records if r.status == "unavailable"}

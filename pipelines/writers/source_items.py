@@ -17,7 +17,6 @@ class Item(NamedTuple):
     """Why there is no experiment."""
 
 
-_NO_MODEL = "this project has linear models only"
 ITEMS = (
     Item("Paper", "Equations 2 and 3, the optimal learning rate",
          reason="a derivation; vSGD and Cogra use its result"),
@@ -41,15 +40,13 @@ ITEMS = (
     Item("Paper", "That the Hessians' scales and sizes are why global and local sharing fail",
          reason="Table 1 measures the failures, and not their causes"),
     Item("Paper", "That the high mean of EEG adds to Cogra's lead", "lead", "EEG"),
-    Item("Paper", "The open question on RNNs", reason=_NO_MODEL),
-    Item("Paper", "The open question on SARSA", reason="nothing here learns from rewards"),
     Item("Talk", "Football", "football", "Football"),
     Item("Talk", "Electricity, on the company's data and its 24 models",
          reason="they are private"),
     Item("Talk", "Electricity, on a public stand-in", "electricity", "ETT.*"),
     Item("Talk", "Web spam with Vowpal Wabbit",
          reason="24 GB of sparse features, where the models here are dense"),
-    Item("Talk", "Deep networks", reason=f"an illustration without results; {_NO_MODEL}"),
+    Item("Talk", "Deep networks", reason="an illustration without results"),
     Item("Talk", "The rates of OGD and Online Newton Step, and MetaGrad's under exp-concave "
          "and hinge losses", "rates"),
     Item("Talk", "That theoretical tuning is conservative, and that earlier methods learn η slowly",

@@ -37,7 +37,8 @@ _METHODS = {
     "rmsprop": ("#56B4E9", _LONG, "v"),
     "almeida": ("#7A4508", _DASH_DOT_DOT, "P"),
     "metagrad": ("#D55E00", _LONG, "X"),
-    "ogd": ("#999933", _DASH_DOT_DOT, "<"),
+    "prodigy": ("#332288", _DASH_DOT, ">"),
+    "[os]gd": ("#999933", _DASH_DOT_DOT, "<"),
     "online.?newton(.?step)?|ons": ("#332288", _DASH_DOT, ">"),
     "hypergradient": ("#882255", _DASHED, "p"),
     "adaptive.?sa": ("#AA4499", _SHORT, "d"),
@@ -48,7 +49,7 @@ _METHODS = {
 _VARIANTS = {
     r"global|diagonal(?!=false)|constant": 1,
     r", exact|local|1/t|\binverse\b": 2,
-    r"printed(?!=false)": 3,
+    r"printed(?!=false)|fixed memory": 3,
     r"\btuned": -1,
 }
 _OTHER_COLOURS = ("#EE3377", "#33BBAA", "#888888", "#BB9900")

@@ -210,13 +210,23 @@ def test_the_report_opens_with_the_summaries_and_lists_what_is_not_measured(tmp_
     ]
     write_report({"table1": Section("T", claims, "", "shared", ("A.", "B."))}, records, tmp_path)
     report = (tmp_path / "README.md").read_text(encoding="utf-8")
-    assert report.startswith("# Results\n\n- A.\n- B.\n\n## Not measured")
+    assert report.startswith("# Results\n\n- A.\n- B.\n\n")
     assert "| One | shared | 1 | holds |\n| Two | its own | 2 | holds |" in report
     assert "Table 1, gas | The data is unavailable: GAS" in report
     assert "participants 1 to 3 | `table1` was run without this data" in report
     assert "Figure 2 | `figure2` was not run this time" in report
-    assert "SARSA | No experiment" in report
+    assert "Deep networks | No experiment" in report
     assert "Table 1, EEG" not in report
+
+
+def test_the_report_links_to_the_extensions_and_leaves_them_alone(tmp_path):
+    write_report({}, [], tmp_path)
+    assert "`make reproduce-extensions` answers" in (tmp_path / "README.md").read_text("utf-8")
+    (page := tmp_path / "extensions" / "README.md").parent.mkdir()
+    page.write_text("kept")
+    write_report({}, [], tmp_path)
+    assert "](extensions/README.md)" in (tmp_path / "README.md").read_text("utf-8")
+    assert page.read_text() == "kept"
 
 
 def test_each_item_of_the_sources_has_an_experiment_or_a_reason():
