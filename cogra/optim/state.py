@@ -86,6 +86,8 @@ class OptimizerState(Checkpointable):
         >>> params
         array([3., 4.])
         """
+        if isinstance(params, np.ndarray) and self._was_given_rows_of(params):
+            OptimizerState.__init__(self, self.optimizer, params.shape)
         arrays, gather = self._arrangement.parts("params", params), self._arrangement.gather
         for array in arrays:
             if not (isinstance(array, np.ndarray) and array.dtype.kind == "f"):
@@ -102,6 +104,12 @@ class OptimizerState(Checkpointable):
             partial(_take, self.optimizer, self._step, values, coarsest, slopes, bends),
             partial(self._write, arrays),
         )
+
+    def _was_given_rows_of(self, params: NDArray[Any]) -> bool:
+        """A list given to `init` may have stood for one array, which is then one block."""
+        if self._step.clock[0] or self._arrangement.is_single or not params.ndim:
+            return False
+        return bool(self._arrangement.shapes == [params.shape[1:]] * len(params))
 
     def _write(self, arrays: list[NDArray[Any]]) -> None:
         pairs = list(zip(arrays, self._arrangement.arrays(self._step.params), strict=True))

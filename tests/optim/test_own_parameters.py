@@ -150,3 +150,9 @@ def test_one_curvature_serves_every_part_of_a_block_that_the_rule_splits():
     params = np.zeros(2)
     Split().init(params).step(params, [-1, -2], curvature=2.0)
     assert params.tolist() == [0.5, 1]
+
+
+def test_a_list_of_rows_may_stand_for_one_array():
+    params = np.zeros((2, 2))
+    optim.Cogra().init(list(params)).step(params, -np.ones((2, 2)), curvature=2.0)
+    assert params.tolist() == [[0.5, 0.5]] * 2
