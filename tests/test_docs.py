@@ -6,6 +6,7 @@ import re
 import shlex
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -15,18 +16,44 @@ import cogra
 from cogra import optim
 from cogra.compiled.jit import is_compiled
 from cogra.conformance.properties import PREREQUISITES, PROPERTIES
+from cogra.pipelines import load_runs
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 GUIDE = ROOT / "docs" / "extending.md"
+SWEEPS, TRACES = ROOT / "docs" / "sweeps.md", ROOT / "docs" / "traces.md"
+DATA_FILES = {
+    "dataset=activity": "activity/1.csv",
+    "dataset=eeg": "eeg/EEG Eye State.arff",
+    "dataset=football": "football/E0_0001.csv",
+}
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
+def output_of(line, folder, **environment):
+    """Run an installed command, as the docs spell it."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    arguments, environment = shlex.split(line.replace("\\\n", "")), os.environ | environment
+    return subprocess.check_output(
+        arguments, cwd=folder, env=environment | {"PATH": path}, text=True
+    )
+
+
+def runs_in(*pages):
+    """Their `cogra-run` lines, but for those that need a cluster."""
+    text = "".join(block for page in pages for block in blocks(page, "sh")).replace("\\\n", "")
+    return [line for line in re.findall("^cogra-run .*", text, re.M) if "slurm" not in line]
+
+
 @pytest.mark.parametrize(
-    "name", ["README.md", "docs/alerts.md", "docs/fleet.md", "docs/library.md", "docs/traces.md"]
+    "name",
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("alerts", "auto", "fleet", "library", "traces")),
+    ],
 )
 def test_python_examples(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -43,15 +70,9 @@ def test_the_guide_to_extending_can_be_followed(tmp_path):
             path = tmp_path / block.splitlines()[0].removeprefix("# ")
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(block, encoding="utf-8")
-    environment = os.environ | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "COGRA_DATA": str(tmp_path / "data"),  # none, since Table 1 would double the time
-    }
+    no_data = str(tmp_path / "data")  # since Table 1 would double the time
     checked, swept, _, waves = (
-        subprocess.check_output(
-            shlex.split(block.replace("\\\n", "")), cwd=tmp_path, env=environment, text=True
-        )
-        for block in blocks(GUIDE, "sh")
+        output_of(block, tmp_path, COGRA_DATA=no_data) for block in blocks(GUIDE, "sh")
     )
     assert checked == ""
     assert "Momentum(lr=0.001)" in swept
@@ -74,6 +95,49 @@ def test_the_guides_compiled_rule_gives_the_plain_ones_numbers(monkeypatch):
 def test_the_guide_names_every_check():
     text = GUIDE.read_text(encoding="utf-8")
     assert [p.__name__ for p in PREREQUISITES + PROPERTIES if f"`{p.__name__}`" not in text] == []
+
+
+@pytest.mark.parametrize("line", runs_in(SWEEPS, TRACES))
+def test_runs_and_sweeps(line, tmp_path, data_file):
+    for word in DATA_FILES.keys() & line.split():
+        data_file(DATA_FILES[word])
+    readings = "".join(f"{-200 if row == 50 else row % 7}\n" for row in range(100))
+    (tmp_path / "sensors.csv").write_text(f"level\n{readings}")
+    output_of(line, tmp_path)
+    assert set(load_runs(tmp_path / "outputs").status) == {"ok"}
+    traces = {path.suffix for path in tmp_path.glob("outputs/*/trace.*")}
+    assert traces == ({".csv", ".pdf", ".png"} if "trace=true" in line else set())
+
+
+def test_the_ranking_is_as_shown_and_its_runs_load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line, shown = blocks(SWEEPS, "console")[0].removeprefix("$ ").split("\n", 1)
+    assert " ".join(shown.split()) in " ".join(output_of(line, tmp_path).split())
+    exec(blocks(SWEEPS, "python")[0], names := {})
+    assert len(names["runs"]) >= 40
+
+
+def test_the_forgetting_rate_of_a_users_rule():
+    exec(blocks(TRACES, "python")[0], names := {})
+
+    def take_step(step):
+        step.scalars[0] += 1
+
+    @dataclass(frozen=True)
+    class Counting(optim.Optimizer):
+        forgetting_rate = names["forgetting_rate"]
+
+        def rule(self):
+            return take_step
+
+        def settings(self):
+            return ()
+
+        def memory(self, size, blocks):
+            return np.zeros((0, size)), np.zeros((1, blocks))
+
+    trace = cogra.backtest(cogra.VAR(1, Counting()), np.arange(4.0), trace=True).trace
+    assert trace.bias_forgetting_rate.tolist() == pytest.approx([0, 1 / 2, 2 / 3, 3 / 4])
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "data" / "README.md"], ids=lambda page: page.name)
