@@ -1,7 +1,6 @@
 """The `cogra` command. NumPy, pandas and Numba load only once a command has work for them."""
 
 import gc
-import io
 import os
 import sys
 
@@ -12,8 +11,9 @@ _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    if sys.stdout is sys.__stdout__ and sys.stdout is not None:
+        # Buffered even under PYTHONUNBUFFERED, where a signal would cut a write short unnoticed.
+        sys.stdout = open(sys.stdout.fileno(), "w", encoding="utf-8", closefd=False)  # noqa: SIM115
     # Imports make many lasting objects. Searching them for garbage, as they come and again at
     # the exit, would be much of a short run.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any
@@ -13,6 +14,7 @@ from cogra.errors import DivergenceError
 
 FAILED, BAD_INPUT, BUSY, SOME_FAILED = 1, 2, 3, 4
 _CLOSED_PIPE = 141
+_SECONDS_FOR_A_READER = 1.0
 
 
 class BusyError(Exception):
@@ -32,7 +34,8 @@ class _Signals:
 
     def __init__(self) -> None:
         self.received: int | None = None
-        self._holding = False
+        self._holding = self._writing = False
+        self._deadline: threading.Timer | None = None
 
     @contextmanager
     def handled(self) -> Iterator[None]:
@@ -47,18 +50,37 @@ class _Signals:
     @contextmanager
     def held(self) -> Iterator[None]:
         """Finish a block that would leave the model half-changed if it were cut short."""
-        self._holding = True
+        outer, self._holding = self._holding, True
         try:
             yield
         finally:
-            self._holding = False
-        if self.received:
+            self._holding = outer
+        if self.received and not outer:
             raise Interrupted
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """A signal that waits for a stalled reader ends the run as a kill does, without a save."""
+        self._writing = True
+        try:
+            self._set_deadline()
+            yield
+        finally:
+            self._writing = False
+            if self._deadline:
+                self._deadline.cancel()
+                self._deadline = None
+
+    def _set_deadline(self) -> None:
+        if self.received and self._writing and not self._deadline:
+            self._deadline = threading.Timer(_SECONDS_FOR_A_READER, os._exit, [128 + self.received])
+            self._deadline.start()
 
     def _handle(self, number: int, frame: object) -> None:
         self.received = number
         if not self._holding:
             raise Interrupted
+        self._set_deadline()
 
 
 signals = _Signals()

@@ -78,9 +78,10 @@ class Writer:
             sys.stdout.write(header_csv(names))
 
     def write(self, part: Part) -> None:
-        as_json = self._as_json
-        sys.stdout.write(rows_json(self._names, part, self._bare) if as_json else rows_csv(part))
-        sys.stdout.flush()
+        text = rows_json(self._names, part, self._bare) if self._as_json else rows_csv(part)
+        with signals.writing():
+            sys.stdout.write(text)
+            sys.stdout.flush()
 
 
 class Faults:

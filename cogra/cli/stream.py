@@ -113,14 +113,17 @@ class _Stream:
 
     def _learn(self, given: Rows) -> None:
         table, memory = self._table, self._memory
+        if not self.learned and len(given) > 1:  # the first save comes before its answers
+            self._learn(given[:1])
+            given = given[1:]
         cells = memory.steps * given.values.shape[1]
         for rows in table.place(given, min(_CELLS_AT_ONCE // cells + 1, _ROWS_AT_ONCE)):
-            with signals.held():
+            with signals.held():  # until they are answered, or a signal would save them unanswered
                 answers = [self._answer(rows, row, True) for row in memory.learn_each(rows)]
                 memory.position, self._saver.has_news = table.position, True
                 self.learned += len(answers)
                 memory.forget_announced()
-            self._write(answers)
+                self._write(answers)
 
     def _announce(self, rows: Rows) -> None:
         """Each gives the forecast anew, from the last row that was learned."""

@@ -91,6 +91,33 @@ def test_each_row_is_answered_and_a_signal_saves_them_all(start, series, number)
     assert cogra.load("s").rows_seen == 6
 
 
+@pytest.mark.parametrize("options", [(), ("--id", "id")])
+def test_a_signal_in_a_backlog_saves_just_the_rows_that_are_answered(
+    start, series, tmp_path, options
+):
+    rows = series(count=60_000)
+    (rows.assign(id="x") if options else rows).to_csv(tmp_path / "in.csv")
+    with (tmp_path / "in.csv").open() as backlog:
+        process = start(*options, stdin=backlog)
+    answered = len([process.stdout.readline() for _ in range(1 + 30)]) - 1
+    process.terminate()
+    answered += len(process.stdout.readlines())
+    assert process.wait(60) == 143
+    model = cogra.load("s")["x"] if options else cogra.load("s")
+    assert model.rows_seen == answered < len(rows)
+
+
+def test_a_signal_ends_a_stream_whose_answers_nobody_reads(start, series, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    series(count=100).to_csv(tmp_path / "in.csv")
+    with (tmp_path / "in.csv").open() as backlog:
+        process = start("--horizon", "2000", stdin=backlog)
+    for _ in range(1 + 2000 + 1):  # the answers that follow are more than a pipe holds
+        process.stdout.readline()
+    process.terminate()
+    assert (process.wait(60), cogra.load("s").rows_seen) == (143, 1)
+
+
 def test_a_quiet_stream_is_saved(start):
     process = start("--save-every", "0.3")
     exchange(process, "a\n1\n2\n3\n")

@@ -101,8 +101,10 @@ class _Stream:
             ids, rows = self._ends.new_rows(ids, rows)
             most = _CELLS_AT_ONCE // (self._memory.steps * len(feed.layout.targets)) + 1
             for start in range(0, len(ids), most):
-                if learned := self._learn(ids[start : start + most], rows[start : start + most]):
-                    self._answer(learned)
+                some = slice(start, start + most)
+                with signals.held():  # until they are answered, so that none is saved unanswered
+                    if learned := self._learn(ids[some], rows[some]):
+                        self._answer(learned)
 
     def fail(self, key: Id, reason: str) -> None:
         self.failed.add(key)
@@ -110,13 +112,12 @@ class _Stream:
 
     def _learn(self, ids: list[Id], rows: Rows) -> list[Id]:
         """Returns the series that did."""
-        with signals.held():
-            failures = self._memory.learn(ids, LongRows(np.arange(len(ids)), rows))
-            learned = np.array([key not in failures for key in ids], dtype=bool)
-            ids = [key for key in ids if key not in failures]
-            self._ends.move(ids, rows[learned])
-            self._saver.has_news |= bool(ids)
-            self.learned += len(ids)
+        failures = self._memory.learn(ids, LongRows(np.arange(len(ids)), rows))
+        learned = np.array([key not in failures for key in ids], dtype=bool)
+        ids = [key for key in ids if key not in failures]
+        self._ends.move(ids, rows[learned])
+        self._saver.has_news |= bool(ids)
+        self.learned += len(ids)
         for key, reason in failures.items():
             self.fail(key, reason)
         return ids
