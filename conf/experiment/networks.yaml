@@ -2,10 +2,10 @@ networks:
   _target_: cogra.pipelines.experiments.extensions.networks
   writer: cogra.pipelines.writers.networks.write
   streams:
-    - {use: changepoint, segment: 600}
+    - {use: changepoint, segment: 400}
     - {use: activity, every: 100}  # so that the rows span several activities
     - {use: ett}
-  rows: 1200
+  rows: 800
   warmup: 100
   kinds: [GRU, MLP]
   hidden: 16
@@ -23,4 +23,4 @@ networks:
     SGD: {use: ogd, schedule: constant, lr: [0.001, 0.01, 0.03, 0.1, 0.3]}
   published: {_target_: cogra.pipelines.extensions.methods.Prodigy}
   seeds: 5
-  bins: 12
+  bins: 8

@@ -3,8 +3,8 @@ sarsa:
   writer: cogra.pipelines.writers.sarsa.write
   # Under Gymnasium's limit of 200 steps, most early episodes fail alike, and returns show little.
   tasks:
-    - {steps: 12000, limit: 1000}
-    - {steps: 20000, limit: 1000, reverses: true}
+    - {steps: 8000, limit: 1000}
+    - {steps: 16000, limit: 1000, reverses: true}
   agent: {order: 3, discount: 1.0, exploration: 0.05}
   # The first is the subject. A grid's first rate is its default, which is PyTorch's.
   optimizers:
@@ -18,4 +18,4 @@ sarsa:
     SGD: {use: ogd, schedule: constant, lr: [0.001, 0.01, 0.03, 0.1]}
   published: {_target_: cogra.pipelines.extensions.methods.Prodigy}
   seeds: 20
-  bins: 10
+  bins: 8

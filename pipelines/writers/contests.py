@@ -163,11 +163,29 @@ def span(values: Iterable[float], spec: str) -> str:
 
 def remedies(contests: list[Contest]) -> str:
     """What each variant gains, in a sentence."""
-    subject = contests[0].subject
-    return " ".join(
-        f"“{name}” has {ratio(contests, name, subject):.2f} times {subject}'s loss, and "
-        f"{ratio(contests, name, BEST):.2f} times the best rival's."
-        for name in variants(contests[0])
+    subject, sentences = contests[0].subject, []
+    for name in variants(contests[0]):
+        verdicts = [is_lower(one.losses(name), one.losses(subject)) for one in contests]
+        sentences.append(
+            f"“{name}” has {ratio(contests, name, subject):.2f} times {subject}'s loss, which is a "
+            f"clear gain in {verdicts.count('holds')} of {len(contests)} cases, and "
+            f"{ratio(contests, name, BEST):.2f} times the best rival's."
+        )
+    return "\n".join(sentences)
+
+
+def against_the_rest(contests: list[Contest]) -> str:
+    """The second sentence of an answer."""
+    first = contests[0]
+    defaults = ", ".join(
+        f"{ratio(contests, first.subject, name):.2f} against {name.removesuffix(', default')}"
+        for name in first.defaults
+    )
+    others = {name: ratio(contests, name, BEST) for name in first.untuned}
+    nearest = min(others, key=lambda name: others[name].mean)
+    return (
+        f"At the rivals' default rates that ratio is {defaults}; and of the methods without a "
+        f"rate, “{nearest}” comes nearest to the best rival, at {others[nearest]:.2f}."
     )
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import numpy as np
+from matplotlib.ticker import MaxNLocator
 
 from cogra.compiled.jit import Floats
 
@@ -12,6 +12,7 @@ from .contests import (
     BEST,
     Contest,
     Interval,
+    against_the_rest,
     answer,
     contests_of,
     draw_methods,
@@ -44,7 +45,8 @@ def write(records: list[Record], out: Path) -> Section:
                 draw_methods(axes, values, values[contest.best].mean())
         for axes in grid[-1]:
             low, high = axes.get_xlim()
-            ticks = (0.7, 1, 1.5, 2, 3, 5, 10) if high < 15 * low else 10.0 ** np.arange(9)
+            ticks = [0.5, 1, 2, 3, 5, 10, 20, 50, 100, 1000]
+            ticks = ticks if high > 4 * low else list(MaxNLocator(5).tick_values(low, high))
             plain_ticks(axes.xaxis, [tick for tick in ticks if low <= tick <= high])
         canvas.supxlabel("Loss over the last value's. The line is the best rival's", size=10)
     with figure(out / "networks_traces", 11, 6) as canvas:
@@ -56,13 +58,13 @@ def write(records: list[Record], out: Path) -> Section:
         grid[0, 0].set_ylabel("Rate, ‖Δθ‖ / ‖g‖")
         grid[1, 0].set_ylabel("Memory, 1 / (1 − a)")
         legend_below(canvas, grid[0, 0], 4)
-    seeds = 1 + max(record.config["seed"] for record in records)
+    seeds, rows = 1 + max(record.config["seed"] for record in records), config["measure"]["rows"]
     body = f"""\
 Each network reads the last {config["model"]["lags"]} rows, has {config["model"]["hidden"]} hidden
 units, and takes one step a row through `cogra.torch.Optimizer`, with Gauss–Newton curvature. The
 GRU starts each window from a state of zero. Rows are standardized by those so far, and the loss
 ½‖e‖² is in the data's units, from row {config.get("warmup", 0)} to row
-{config["measure"]["rows"]:,}. The tables give it over the loss of repeating the last value.
+{rows:,}. The tables give it over the loss of repeating the last value.
 
 ![Each method's loss on each network and stream](networks.png)
 
@@ -76,7 +78,9 @@ GRU starts each window from a state of zero. Rows are standardized by those so f
     claims = [
         c for k, own in models.items() for c in standard_claims([*own.values()], f"On the {k}")
     ]
-    summary = _summary(kind, list(streams.values()), f"{len(streams)} streams and {seeds} seeds")
+    summary = _summary(
+        kind, list(streams.values()), f"{rows:,} rows of {len(streams)} streams and {seeds} seeds"
+    )
     return Section(_TITLE, claims, body, f"{seeds} seeds", (summary,))
 
 
@@ -102,16 +106,12 @@ def _tables(models: dict[str, Streams], linear: Streams) -> str:
 
 
 def _summary(kind: str, contests: list[Contest], protocol: str) -> str:
-    subject, default = contests[0].subject, contests[0].defaults[0]
+    subject = contests[0].subject
     over_best = ratio(contests, subject, BEST)
-    others = {name: ratio(contests, name, BEST) for name in contests[0].untuned}
-    nearest = min(others, key=lambda name: others[name].mean)
     return (
         f"**Does {subject} do as well as a tuned optimizer on a recurrent network?** "
         f"{answer(over_best)}: on a small {kind}, over {protocol}, it has {over_best:.2f} "
-        f"times the loss of {BEST}, and {ratio(contests, subject, default):.2f} times that of "
-        f"“{default}”. Of those without a rate, “{nearest}” comes nearest to the best rival, at "
-        f"{others[nearest]:.2f}."
+        f"times the loss of {BEST}. {against_the_rest(contests)}"
     )
 
 
@@ -120,16 +120,22 @@ def _account(kind: str, contests: list[Contest]) -> str:
     rates = [median_curve(one, subject, "learning_rate") for one in contests]
     rivals = [median_curve(one, one.best, "learning_rate") for one in contests]
     memories = [median_curve(one, subject, "memory") for one in contests]
-    falls = (own.iloc[0] / own.iloc[-1] for own in rates)
-    shares = (own.iloc[-1] / rival.iloc[-1] for own, rival in zip(rates, rivals, strict=True))
+    first, last = (
+        span(
+            (own.iloc[at] / rival.iloc[at] for own, rival in zip(rates, rivals, strict=True)), ".2f"
+        )
+        for at in (0, -1)
+    )
     return f"""\
-The lines are of the {kind}'s input weights. {subject} diverges in
-{sum(one.diverged(subject) for one in contests)} runs. Its tracker's memory goes from
+The lines are of the {kind}'s input weights, as medians over seeds. {subject} diverges in
+{sum(one.diverged(subject) for one in contests) or "none"} of its runs. Its memory goes from
 {span((own.iloc[0] for own in memories), ".0f")} steps in the first span of rows to
 {span((own.iloc[-1] for own in memories), ".0f")} in the last, by stream. The rate is ‖ḡ‖²/v̄ over
 the curvature, and for gradients that look like noise that share is about one over twice the memory.
-So the rate falls {span(falls, ".0f")} times over, and ends at {span(shares, ".2f")} times the best
-rival's. A block whose rate has died away cannot follow the stream.
+These weights' rate is {first} times the best rival's in the first span, since a block is
+divided by its own curvature however small, and {last} times in the last. So the
+hidden layer's rate is on another scale in each stream, and dies away as the memory grows.
 
-The plain remedy is to hold the memory fixed, which gives up SMT and adds a setting. A global rate
-also keeps the blocks from each correcting the same error in full. {remedies(contests)}"""
+The plain remedies are to hold the memory fixed, which gives up SMT and adds a setting, and to give
+all blocks one rate.
+{remedies(contests)}"""

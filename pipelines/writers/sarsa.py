@@ -10,6 +10,7 @@ from .contests import (
     BEST,
     Contest,
     Interval,
+    against_the_rest,
     answer,
     contests_of,
     draw_methods,
@@ -87,18 +88,12 @@ def _cells(contest: Contest, method: str) -> tuple[str, str]:
 
 def _summary(tasks: dict[str, Contest], seeds: int) -> str:
     contests = list(tasks.values())
-    subject, default = contests[0].subject, contests[0].defaults[0]
+    subject = contests[0].subject
     over_best = ratio(contests, subject, BEST)
-    each = ", and ".join(
-        f"{Interval.of(-one.losses(subject)):.0f} against {Interval.of(-one.losses(BEST)):.0f} "
-        f"on “{task}”"
-        for task, one in tasks.items()
-    )
     return (
         f"**Does {subject} do as well as a tuned optimizer under SARSA?** {answer(over_best)}: "
-        f"over {seeds} seeds, its episodes last {over_best:.2f} times as long as those of "
-        f"{BEST}, and {ratio(contests, subject, default):.2f} times as long as those of "
-        f"“{default}”. Its return, against the best rival's, is {each}."
+        f"on {len(tasks)} forms of MountainCar and {seeds} seeds, its episodes last "
+        f"{over_best:.2f} times as long as those of {BEST}. {against_the_rest(contests)}"
     )
 
 
@@ -113,9 +108,10 @@ Neighbouring steps of an episode have almost the same gradient, which SMT takes 
 second span of steps, {subject}'s memory is {at(1, "memory", ".0f")} steps at the median, and under
 {at(1, "low_memory", ".1f")} in a tenth of them. A short memory hides the noise, so in a tenth the
 rate is above {at(1, "high_learning_rate", ".3f")}. By the last span the memory is
-{at(-1, "memory", ".0f")}, and the median rate has gone from {at(1, "learning_rate", ".3f")} to
-{at(-1, "learning_rate", ".3f")}. So the tracker swings between steps that unsettle the policy and
-steps too small to repair it.
+{at(-1, "memory", ".0f")}, by task, and the median rate, which was {at(1, "learning_rate", ".3f")},
+is {at(-1, "learning_rate", ".3f")}. So the steps are erratic, and the return does not
+settle.
 
 The plain remedy is to hold the memory fixed, which gives up SMT and adds a setting.
-{remedies(contests)}"""
+{remedies(contests)} Where it gains nothing, the tracker is not the cause, and these traces do not
+show what is."""
