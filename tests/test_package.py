@@ -24,7 +24,7 @@ ROOT = Path(__file__).parent.parent
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
 EXTRAS = PROJECT["optional-dependencies"]
 DEPENDENCIES = PROJECT["dependencies"] + EXTRAS["slurm"]
-ADAPTERS = EXTRAS["river"] + EXTRAS["sktime"] + EXTRAS["spark"]
+ADAPTERS = EXTRAS["river"] + EXTRAS["sktime"] + EXTRAS["spark"] + EXTRAS["extensions"]
 CONSTRAINTS = (ROOT / "constraints.txt").read_text().splitlines()
 PLATFORMS = {
     "intel_mac": {"sys_platform": "darwin", "platform_machine": "x86_64"},
@@ -68,6 +68,8 @@ def imported_packages(path):
 
 def extra_for(path):
     """The packages that an adapter may import besides: those of the extra that its name begins."""
+    if path.parent.name == "extensions":
+        return versions(EXTRAS["extensions"], ">=")
     if path.parent.name != "adapters":
         return {}
     return versions(EXTRAS.get(path.stem.partition("_")[0], []), ">=")
@@ -161,16 +163,20 @@ def test_forecasts_where_no_cache_can_be_written(tmp_path):
     assert not list(tmp_path.rglob("*.nbi"))
 
 
+def source_of(case, folder):
+    if case == "git":
+        return f"git+{ROOT.as_uri()}"
+    with FileLock(Path(tempfile.gettempdir()) / "cogra-build.lock"):  # a build writes in ROOT
+        run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
+    (wheel,) = (folder / "dist").glob("*.whl")
+    return wheel.as_uri()
+
+
 def install(case, folder):
     """Install into a new environment, and return the folder of its commands."""
-    if case == "git":
-        requirement = f"git+{ROOT.as_uri()}"
-    else:
-        with FileLock(Path(tempfile.gettempdir()) / "cogra-build.lock"):  # a build writes in ROOT
-            run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
-        (requirement,) = (folder / "dist").glob("*.whl")
+    requirement = source_of(case, folder)
     if case == "lowest":  # indirect dependencies are left free, so they are the newest
-        requirement, pins = f"{requirement}[slurm]", versions(DEPENDENCIES, ">=")
+        requirement, pins = f"cogra[slurm] @ {requirement}", versions(DEPENDENCIES, ">=")
     else:
         pins = versions(CONSTRAINTS, "==", case if case in PLATFORMS else None)
     constraints, commands = folder / "constraints.txt", folder / "venv" / "bin"
@@ -241,3 +247,49 @@ def test_all_three_commands_work_in_an_empty_folder(case, tmp_path):
     assert "Adam(lr=0.01)" in run(commands / "cogra-run", *sweep, cwd=empty)
     run(commands / "cogra-reproduce", "experiment=[figure1,table1]", cwd=empty)
     assert (empty / "results" / "figure1.png").exists()
+
+
+FIRST_EXAMPLE = """
+import doctest, os, re, sys
+import cogra
+page, heading = sys.argv[1:]
+names = {"cogra": cogra, "folder": os.getcwd()}
+if "Spark" in heading:
+    from pyspark.sql import SparkSession
+    local = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
+    names["spark"] = SparkSession.builder.master("local[1]").config(map=local).getOrCreate()
+text = re.search("```pycon\\n(.*?)```", open(page).read().partition(heading)[2], re.S)[1]
+examples = doctest.DocTestParser().get_doctest(text, names, page, page, 0)
+outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
+sys.exit(outcome.failed or not outcome.attempted)
+"""
+
+
+@pytest.mark.installs
+@pytest.mark.parametrize("case", ["built", "git"])
+def test_each_of_the_extras_installs_and_its_first_example_runs(case, tmp_path):
+    """In one environment, where no extra needs a later one."""
+
+    def example(page, heading):
+        return ["python", "-c", FIRST_EXAMPLE, ROOT / "docs" / page, heading]
+
+    sweep = ["-m", "optimizer=adam", "optimizer.lr=0.001,0.01", "hydra/launcher=submitit_local"]
+    few = ["experiment=[sarsa]", "experiment.sarsa.seeds=1"]
+    examples = {
+        "torch": example("pytorch.md", "# PyTorch"),
+        "extensions": ["cogra-reproduce", "--config-name", "extensions", *few],
+        "river": example("adapters.md", "## river"),
+        "sktime": example("adapters.md", "## sktime"),
+        "spark": example("spark.md", "# Spark"),
+        "slurm": ["cogra-run", *sweep],
+        "benchmark": ["python", "-c", "import statsforecast, vowpalwabbit"],
+        "dev": ["pytest", "--version"],
+    }
+    assert examples.keys() == EXTRAS.keys()
+    source, commands = source_of(case, tmp_path), tmp_path / "venv" / "bin"
+    local = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": str(commands / "python")}
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip = [commands / "pip", "install", "--no-compile", "-c", ROOT / "constraints.txt"]
+    for extra, (command, *arguments) in examples.items():
+        run(*pip, f"cogra[{extra}] @ {source}")
+        run(commands / command, *arguments, cwd=tmp_path, env=os.environ | local)

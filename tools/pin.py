@@ -9,6 +9,7 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 UNPINNED = {"cogra", "pip", "setuptools"}
 
@@ -19,7 +20,8 @@ def pin_installed(path: Path) -> None:
     markers = {canonicalize_name(pin.name): pin.marker for pin in previous if pin not in pins}
     for package in distributions():
         if package.name not in UNPINNED:
-            pin = Requirement(f"{package.name}=={package.version}")
+            # A label such as +cpu names one build, which other platforms lack.
+            pin = Requirement(f"{package.name}=={Version(package.version).public}")
             pin.marker = markers.get(canonicalize_name(package.name))
             pins.append(pin)
     pins.sort(key=lambda pin: (canonicalize_name(pin.name), str(pin)))

@@ -1,4 +1,4 @@
-"""The examples of docs/adapters.md run, and the adapters' public names are described."""
+"""The examples of the adapters' pages run, and the adapters' public names are described."""
 
 import doctest
 import inspect
@@ -7,15 +7,16 @@ import pytest
 from test_docs import ROOT, blocks
 from test_docstrings import docstring, entries, exported, members, parameters
 
-from cogra.adapters import river, sktime
+from cogra.adapters import river, sktime, torch
 
-CLASSES = exported(river) | exported(sktime)
+CLASSES = exported(river) | exported(sktime) | exported(torch)
 PUBLIC = CLASSES | dict(pair for cls in CLASSES.values() for pair in members(cls))
 
 
-def test_the_examples_run():
-    text = "\n".join(blocks(ROOT / "docs" / "adapters.md", "pycon"))
-    examples = doctest.DocTestParser().get_doctest(text, {}, "adapters.md", "adapters.md", 0)
+@pytest.mark.parametrize("page", ["adapters.md", "pytorch.md"])
+def test_the_examples_run(page):
+    text = "\n".join(blocks(ROOT / "docs" / page, "pycon"))
+    examples = doctest.DocTestParser().get_doctest(text, {}, page, page, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE).run(examples)
     assert outcome.attempted
     assert not outcome.failed
