@@ -165,7 +165,8 @@ def test_forecasts_where_no_cache_can_be_written(tmp_path):
 
 def source_of(case, folder):
     if case == "git":
-        return f"git+{ROOT.as_uri()}"
+        # Older pips take a named requirement's address only with a host.
+        return f"git+{ROOT.as_uri()}".replace("file://", "file://localhost")
     with FileLock(Path(tempfile.gettempdir()) / "cogra-build.lock"):  # a build writes in ROOT
         run(sys.executable, "-m", "build", "--outdir", folder / "dist", ROOT)
     (wheel,) = (folder / "dist").glob("*.whl")
