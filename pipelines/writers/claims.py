@@ -41,6 +41,26 @@ class Section(NamedTuple):
     """Computed sentences for the report's opening, each with the condition that it rests on."""
 
 
+class Interval(NamedTuple):
+    """A mean over seeds, with its 95% t interval."""
+
+    mean: float
+    low: float
+    high: float
+
+    @staticmethod
+    def of(values: ArrayLike) -> "Interval":
+        sample = np.asarray(values, dtype=float)
+        if len(sample) < 2 or not np.isfinite(sample).all():
+            return Interval(float(sample.mean()), np.nan, np.nan)
+        reach = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
+        return Interval(sample.mean(), sample.mean() - reach, sample.mean() + reach)
+
+    def __format__(self, spec: str) -> str:
+        ends = f" ({self.low:{spec}} to {self.high:{spec}})" * bool(np.isfinite(self.low))
+        return f"{self.mean:{spec}}{ends}".replace("-", "−")
+
+
 def name(optimizer: str, setting: str = "") -> str:
     """AdaGrad 0.1, or Cogra-block."""
     joint = "-" if setting.partition(" ")[0].rstrip(",").isalpha() else " "
@@ -88,10 +108,8 @@ def is_lower(ours: ArrayLike, theirs: ArrayLike) -> Verdict:
     if len(differences) < 2:
         return "inconclusive"
     differences /= np.abs(differences).max() or 1.0  # huge losses would overflow when squared
-    error = differences.std(ddof=1) / np.sqrt(len(differences))
-    if abs(differences.mean()) <= stdtrit(len(differences) - 1, 0.975) * error:
-        return "inconclusive"
-    return whether(differences.mean() < 0)
+    mean, low, high = Interval.of(differences)
+    return "inconclusive" if low <= 0 <= high else whether(mean < 0)
 
 
 def all_of(verdicts: Iterable[Verdict], share: float = 1.0) -> Verdict:

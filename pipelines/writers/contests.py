@@ -1,41 +1,19 @@
 """Optimizers without a rate, against rivals at their default rate and at their best one."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from numpy.typing import ArrayLike
-from scipy.special import stdtrit
 
 from cogra.compiled.jit import Floats
 
 from ..records import Record
-from .claims import Claim, all_of, is_lower, tally
+from .claims import Claim, Interval, all_of, is_lower, tally
 from .style import GREY, looks
 
 BEST = "the best rival in hindsight"
-
-
-class Interval(NamedTuple):
-    """A mean over seeds, with its 95% t interval."""
-
-    mean: float
-    low: float
-    high: float
-
-    @staticmethod
-    def of(values: ArrayLike) -> "Interval":
-        sample = np.asarray(values, dtype=float)
-        if len(sample) < 2 or not np.isfinite(sample).all():
-            return Interval(float(sample.mean()), np.nan, np.nan)
-        reach = stdtrit(len(sample) - 1, 0.975) * sample.std(ddof=1) / np.sqrt(len(sample))
-        return Interval(sample.mean(), sample.mean() - reach, sample.mean() + reach)
-
-    def __format__(self, spec: str) -> str:
-        ends = f" ({self.low:{spec}} to {self.high:{spec}})" * bool(np.isfinite(self.low))
-        return f"{self.mean:{spec}}{ends}".replace("-", "−")
 
 
 class Contest:
@@ -174,8 +152,8 @@ def remedies(contests: list[Contest]) -> str:
     return "\n".join(sentences)
 
 
-def against_the_rest(contests: list[Contest]) -> str:
-    """The second sentence of an answer."""
+def summary(contests: list[Contest], where: str, finding: str) -> str:
+    """A question and its answer. `finding` has `{}` for the ratio to the best rival."""
     first = contests[0]
     defaults = ", ".join(
         f"{ratio(contests, first.subject, name):.2f} against {name.removesuffix(', default')}"
@@ -183,7 +161,10 @@ def against_the_rest(contests: list[Contest]) -> str:
     )
     others = {name: ratio(contests, name, BEST) for name in first.untuned}
     nearest = min(others, key=lambda name: others[name].mean)
+    over_best = others[first.subject]
     return (
+        f"**Does {first.subject} do as well as a tuned optimizer {where}?** {answer(over_best)}: "
+        f"{finding.format(f'{over_best:.2f}')} {BEST}. "
         f"At the rivals' default rates that ratio is {defaults}; and of the methods without a "
         f"rate, “{nearest}” comes nearest to the best rival, at {others[nearest]:.2f}."
     )

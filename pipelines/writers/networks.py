@@ -7,21 +7,17 @@ from matplotlib.ticker import MaxNLocator
 from cogra.compiled.jit import Floats
 
 from ..records import Record
-from .claims import Section
+from .claims import Interval, Section
 from .contests import (
-    BEST,
     Contest,
-    Interval,
-    against_the_rest,
-    answer,
     contests_of,
     draw_methods,
     draw_traces,
     median_curve,
-    ratio,
     remedies,
     span,
     standard_claims,
+    summary,
 )
 from .markdown import markdown_table
 from .style import figure, legend_below, plain_ticks
@@ -78,10 +74,10 @@ GRU starts each window from a state of zero. Rows are standardized by those so f
     claims = [
         c for k, own in models.items() for c in standard_claims([*own.values()], f"On the {k}")
     ]
-    summary = _summary(
-        kind, list(streams.values()), f"{rows:,} rows of {len(streams)} streams and {seeds} seeds"
-    )
-    return Section(_TITLE, claims, body, f"{seeds} seeds", (summary,))
+    protocol = f"on a small {kind}, over {rows:,} rows of {len(streams)} streams and {seeds} seeds"
+    finding = protocol + ", it has {} times the loss of"
+    answered = summary(list(streams.values()), "on a recurrent network", finding)
+    return Section(_TITLE, claims, body, f"{seeds} seeds", (answered,))
 
 
 def _over_naive(contest: Contest, linear: Contest) -> dict[str, Floats]:
@@ -103,16 +99,6 @@ def _tables(models: dict[str, Streams], linear: Streams) -> str:
         rows = [[name, *(column[name] for column in columns)] for name in columns[0]]
         tables.append(markdown_table([kind, *streams], rows))
     return "\n\n".join(tables)
-
-
-def _summary(kind: str, contests: list[Contest], protocol: str) -> str:
-    subject = contests[0].subject
-    over_best = ratio(contests, subject, BEST)
-    return (
-        f"**Does {subject} do as well as a tuned optimizer on a recurrent network?** "
-        f"{answer(over_best)}: on a small {kind}, over {protocol}, it has {over_best:.2f} "
-        f"times the loss of {BEST}. {against_the_rest(contests)}"
-    )
 
 
 def _account(kind: str, contests: list[Contest]) -> str:

@@ -5,21 +5,17 @@ from pathlib import Path
 import numpy as np
 
 from ..records import Record
-from .claims import Section
+from .claims import Interval, Section
 from .contests import (
-    BEST,
     Contest,
-    Interval,
-    against_the_rest,
-    answer,
     contests_of,
     draw_methods,
     draw_traces,
     median_curve,
-    ratio,
     remedies,
     span,
     standard_claims,
+    summary,
     traced,
 )
 from .markdown import markdown_table
@@ -77,24 +73,16 @@ fails its remaining episodes.
 
 {_account(contests)}"""
     claims = standard_claims(contests, "Under SARSA")
-    return Section("SARSA", claims, body, f"{seeds} seeds", (_summary(tasks, seeds),))
+    protocol = f"on {len(tasks)} forms of MountainCar and {seeds} seeds"
+    finding = protocol + ", its episodes last {} times as long as those of"
+    answered = summary(contests, "under SARSA", finding)
+    return Section("SARSA", claims, body, f"{seeds} seeds", (answered,))
 
 
 def _cells(contest: Contest, method: str) -> tuple[str, str]:
     returns = -contest.losses(method)
     spread = "{:.0f} to {:.0f}".format(*np.percentile(returns, [10, 90])).replace("-", "−")
     return f"{Interval.of(returns):.0f}{contest.remark(method)}", spread
-
-
-def _summary(tasks: dict[str, Contest], seeds: int) -> str:
-    contests = list(tasks.values())
-    subject = contests[0].subject
-    over_best = ratio(contests, subject, BEST)
-    return (
-        f"**Does {subject} do as well as a tuned optimizer under SARSA?** {answer(over_best)}: "
-        f"on {len(tasks)} forms of MountainCar and {seeds} seeds, its episodes last "
-        f"{over_best:.2f} times as long as those of {BEST}. {against_the_rest(contests)}"
-    )
 
 
 def _account(contests: list[Contest]) -> str:

@@ -14,7 +14,8 @@ from cogra.pipelines.extensions.methods import FixedMemoryCogra, Prodigy
 from cogra.pipelines.extensions.networks import Network, _learn
 from cogra.pipelines.extensions.sarsa import MountainCar, Sarsa, control
 from cogra.pipelines.records import Record
-from cogra.pipelines.writers.contests import BEST, Contest, Interval, answer, ratio
+from cogra.pipelines.writers.claims import Interval
+from cogra.pipelines.writers.contests import BEST, Contest, answer, ratio
 
 
 @pytest.mark.parametrize("kind", ["GRU", "MLP"])
