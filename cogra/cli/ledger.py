@@ -37,8 +37,7 @@ class Ledger:
     """Rows have the model's columns, with the exogenous ones last. A gap has its empty rows."""
 
     def __init__(self, model: Forecaster, width: int) -> None:
-        nothing = np.zeros(0, np.int64)
-        self.rows, self.width = Rows(np.zeros((0, width)), nothing, nothing, nothing), width
+        self.rows, self.width = Rows.none(width), width
         self.begin: int | None = None
         """The first stamp that `digest` covers."""
         self.digest = np.zeros(width, np.uint64)

@@ -6,9 +6,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
-from cogra.cli.console import say, signals
+from cogra.cli.console import Interrupted, say, signals
 from cogra.cli.output import Part, header_csv, rows_csv, rows_json
 from cogra.tables.feed import Feed
 from cogra.tables.layout import Layout
@@ -38,6 +39,16 @@ class Saver:
                 self._save()
                 self.has_news = False
             self._due = time.monotonic() + self._interval
+
+    @contextmanager
+    def at_the_end(self) -> Iterator[None]:
+        """Save after the block, unless it fails in a way that leaves the model unsound."""
+        try:
+            yield
+        except (Interrupted, TableError, OSError):
+            self.save()
+            raise
+        self.save()
 
     def save_if_first(self) -> None:
         if not self._due:

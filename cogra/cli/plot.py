@@ -117,8 +117,7 @@ def _levels(written: Spread) -> list[float]:
 
 
 def _last(chunks: Iterable[Rows], count: int, width: int) -> Rows:
-    nothing = np.zeros(0, np.int64)
-    last = Rows(np.zeros((0, width)), nothing, nothing, nothing)
+    last = Rows.none(width)
     for rows in chunks:
         last = Rows.join([last, rows.with_values(rows.values[:, :width])[-count:]])[-count:]
     return last

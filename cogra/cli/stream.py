@@ -6,7 +6,7 @@ import numpy as np
 
 from cogra.cli.arguments import Modelling
 from cogra.cli.checkpoints import holding
-from cogra.cli.console import Interrupted, announcing_compilation, say, signals
+from cogra.cli.console import announcing_compilation, say, signals
 from cogra.cli.live import (
     Faults,
     Saver,
@@ -56,14 +56,10 @@ def run(
         say_understood(feed.layout, feed.text)
         memory.notes, stream = feed.notes, _Stream(feed, table, memory, saver, spread, streaming)
         try:
-            stream.follow()
-        except (Interrupted, TableError, OSError):
-            saver.save()  # the model is sound, as it would not be after diverging
-            raise
-        else:
-            saver.has_news |= table.position != memory.position  # a row may be held
-            memory.position = table.position
-            saver.save()
+            with saver.at_the_end():
+                stream.follow()
+                saver.has_news |= table.position != memory.position  # a row may be held
+                memory.position = table.position
         finally:
             say_summary([f"learned {count_of(stream.learned, 'row')}"], feed)
     for message in memory.advice(stream.learned):

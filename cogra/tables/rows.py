@@ -38,6 +38,11 @@ class Rows:
         """The values that instruments and exports often write where they have none."""
         return list(self.values[np.isin(self.values, _SUSPECTS)].tolist())
 
+    @staticmethod
+    def none(width: int) -> "Rows":
+        nothing = np.zeros(0, np.int64)
+        return Rows(np.zeros((0, width)), nothing, nothing, nothing)
+
     def with_values(self, values: NDArray[np.float64]) -> "Rows":
         return replace(self, values=values)
 

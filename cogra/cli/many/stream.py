@@ -8,7 +8,7 @@ import numpy as np
 
 from cogra.cli.arguments import Modelling
 from cogra.cli.checkpoints import holding
-from cogra.cli.console import Interrupted, SeriesError, announcing_compilation, say, signals
+from cogra.cli.console import SeriesError, announcing_compilation, say, signals
 from cogra.cli.live import (
     Faults,
     Saver,
@@ -56,12 +56,8 @@ def run(
         )
         stream = _Stream(feed, memory, saver, spread, streaming)
         try:
-            stream.follow()
-        except (Interrupted, TableError, OSError):
-            saver.save()
-            raise
-        else:
-            saver.save()
+            with saver.at_the_end():
+                stream.follow()
             for key in sorted(stream.empty):
                 stream.fail(key, NO_VALUES)
         finally:
